@@ -1,0 +1,1 @@
+"""Find the topics in conversations, and where the subject changes."""

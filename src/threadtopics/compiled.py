@@ -1,0 +1,38 @@
+"""The decorators that compile our hot loops.
+
+Numba's cache does not notice an edit to a helper in another file, so a kernel and the kernels
+that it calls stay in one module.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Lets sums be reordered, so they vectorise. Infinities and NaN keep their meaning.
+_REORDER_FLOATS = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # No folder is writable for the cache.
+        return cast(Function, numba.njit(**options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop over arrays. It checks no bounds: call it through a wrapper that does."""
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """Like `kernel`, for loops whose float sums may be reordered."""
+    return _compile(function, fastmath=_REORDER_FLOATS)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A small helper that is compiled into each kernel that calls it."""
+    return _compile(function, inline="always")

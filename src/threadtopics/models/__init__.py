@@ -1,0 +1,1 @@
+"""Topic models: the contract, the registry and one module a model."""

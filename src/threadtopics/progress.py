@@ -1,0 +1,78 @@
+"""Progress and warnings, on standard error."""
+
+import logging
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+logger = logging.getLogger("threadtopics")
+
+_BAR_AFTER_SECONDS = 0.7
+_LINE_EVERY_SECONDS = 20.0
+_one_at_a_time = threading.Lock()
+
+
+@contextmanager
+def progress(label: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+    """Yield `advance(amount)`. Work that lasts gets a bar on a terminal and log lines elsewhere.
+
+    Only the outermost of nested or concurrent calls shows anything.
+    """
+    if not _one_at_a_time.acquire(blocking=False):
+        yield lambda amount: None
+        return
+    meter = _Meter(label, total)
+    try:
+        yield meter.advance
+    finally:
+        meter.close()
+        _one_at_a_time.release()
+
+
+class _Meter:
+    def __init__(self, label: str, total: float | None) -> None:
+        self.label, self.total = label, total
+        self.done = 0.0
+        self.started = self.last_line = time.monotonic()
+        self.on_terminal = sys.stderr.isatty()
+        self.bar: Any = None
+
+    def advance(self, amount: float) -> None:
+        self.done += amount
+        now = time.monotonic()
+        if self.on_terminal and now - self.started > _BAR_AFTER_SECONDS:
+            self.bar = self.bar or self._start_bar()
+            self.bar.update(self.bar.task_ids[0], completed=self.done, state=self._state(now))
+        elif now - self.last_line > _LINE_EVERY_SECONDS:
+            self.last_line = now
+            logger.info("%s: %s", self.label, self._state(now))
+
+    def close(self) -> None:
+        if self.bar:
+            self.bar.stop()
+
+    def _state(self, now: float) -> str:
+        if not self.total or not self.done:
+            return f"{self.done:,.0f} so far"
+        share = min(self.done / self.total, 1.0)
+        minutes, seconds = divmod(round((now - self.started) * (1 - share) / share), 60)
+        return f"{share:.0%}, {minutes}:{seconds:02} left"
+
+    def _start_bar(self) -> Any:
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TextColumn
+
+        bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TextColumn("{task.fields[state]}"),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        )
+        bar.add_task(self.label, total=self.total, state="")
+        bar.start()
+        return bar

@@ -1,0 +1,66 @@
+"""What every reader is given and what it yields.
+
+A reader yields polars frames of about `BATCH_ROWS` rows or fewer. Each has the String columns
+`id` (never null), `parent_id` and `text` (never null). It may have `created_at` (Datetime, us,
+UTC), `author`, `thread_id`, `source` (String), `tokens` (List of String), `leader_probability`
+(Float64), the private columns below, and any others, which are carried. Batches may differ in
+their columns.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+BATCH_ROWS = 100_000
+
+# Boolean. A filter excluded the message and counted it. The row stays, without its text, only
+# so that replies to it keep their thread.
+EXCLUDED = "_excluded"
+# Int64, 0 if absent. Of records with one id the highest wins: -1 for an embedded copy, more
+# than 0 for an edit.
+RANK = "_rank"
+# String. Names the chat in whose flow the message stands; null elsewhere.
+CHAT = "_chat"
+# Boolean. The input had no id, so `id` was made from the row number.
+NUMBERED = "_numbered"
+PRIVATE_COLUMNS = (EXCLUDED, RANK, CHAT, NUMBERED)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read the input. Every value is plain JSON, as the manifest keeps it."""
+
+    format: str | None = None
+    encoding: str | None = None
+    date_format: str | None = None
+    # Column names.
+    text: str | None = None
+    id: str | None = None
+    parent: str | None = None
+    time: str | None = None
+    author: str | None = None
+    # Filters. The dates are ISO, and both ends are included.
+    since: str | None = None
+    until: str | None = None
+    communities: tuple[str, ...] = ()
+    exclude_authors: tuple[str, ...] = ()
+    exclude_bots: bool = False
+    languages: tuple[str, ...] = ()
+    chat_links: bool = True
+
+
+@dataclass
+class ReadLog:
+    """What reading met. Rows yielded and not excluded, plus `dropped`, make `rows_read`."""
+
+    formats: list[str] = field(default_factory=list)
+    # One entry an input file: `path`, `bytes` and `sha256`.
+    inputs: list[dict[str, str | int]] = field(default_factory=list)
+    rows_read: int = 0
+    # Rows that give no message, by a reason in snake case.
+    dropped: Counter[str] = field(default_factory=Counter)
+    # Kinds of kept message that are worth counting, such as `reposts`.
+    noted: Counter[str] = field(default_factory=Counter)
+    # One sentence for each thing that was guessed.
+    guesses: list[str] = field(default_factory=list)
+    # The places of the first damaged records.
+    damaged: list[str] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""The run folder: its files, format version and manifest."""

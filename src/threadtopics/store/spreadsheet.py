@@ -1,0 +1,45 @@
+"""CSV files that a spreadsheet opens as text."""
+
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+_FORMULA_START = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
+_NEGATIVE_NUMBER = r"^-\d+(?:\.\d+)?$"
+
+
+def write_csv(frame: pl.DataFrame, target: Path | IO[bytes], *, header: bool = True) -> None:
+    """Write a table, or with `header=False` more rows of it.
+
+    Text that a spreadsheet would calculate gets an apostrophe in front. The byte-order mark
+    makes Excel read UTF-8.
+    """
+    names = pl.select(_as_text(pl.lit(pl.Series(frame.columns)))).to_series()
+    cells = frame.select(
+        _cell(pl.nth(index), dtype).alias(name)
+        for index, (name, dtype) in enumerate(zip(names, frame.dtypes, strict=True))
+    )
+    cells.write_csv(
+        target, include_header=header, include_bom=header, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"
+    )
+
+
+def _cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if dtype.is_nested():
+        encoded = pl.struct(column.alias("v")).struct.json_encode()
+        return pl.when(column.is_not_null()).then(encoded.str.slice(5).str.strip_suffix("}"))
+    if dtype == pl.Binary:
+        return _as_text(column.bin.encode("hex"))
+    if dtype == pl.Duration:
+        return _as_text(column.dt.to_string())
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        return column.dt.convert_time_zone("UTC")
+    if isinstance(dtype, pl.String | pl.Categorical | pl.Enum):
+        return _as_text(column.cast(pl.String))
+    return column
+
+
+def _as_text(text: pl.Expr) -> pl.Expr:
+    risky = text.str.contains(_FORMULA_START) & ~text.str.contains(_NEGATIVE_NUMBER)
+    return pl.when(risky).then("'" + text).otherwise(text)

@@ -1,0 +1,1 @@
+"""Clean text, split it into words and build the corpus."""

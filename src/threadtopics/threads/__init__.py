@@ -1,0 +1,1 @@
+"""Link, repair and order the reply forest, and account for every row."""

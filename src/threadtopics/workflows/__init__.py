@@ -1,0 +1,1 @@
+"""The order of the steps behind each command, and the public Run."""
