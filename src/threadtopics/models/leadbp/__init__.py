@@ -1,0 +1,5 @@
+"""LeadBP, the default model."""
+
+from threadtopics.models.leadbp.model import LeadBP
+
+__all__ = ["LeadBP"]
