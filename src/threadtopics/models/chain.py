@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from threadtopics.models.blocks import Arrays, Blocks
+from threadtopics.models.lanes import padded_zeros
 from threadtopics.progress import progress
 
 # The kernels multiply counts plus priors without logs, which is safe within these bounds.
@@ -62,10 +63,10 @@ def random_stream(seed: int, number: int) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64([seed, number]))
 
 
-def cross_count(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """How often each (row, column) pair occurs."""
-    counts = np.zeros(shape, np.int32)
-    np.add.at(counts.reshape(-1), rows.astype(np.int64) * shape[1] + columns, np.int32(1))
+def cross_count(rows: np.ndarray, columns: np.ndarray, n_rows: int, n_columns: int) -> np.ndarray:
+    """How often each (row, column) pair occurs, in rows padded to whole lanes."""
+    counts = padded_zeros(n_rows, n_columns)
+    np.add.at(counts.reshape(-1), rows.astype(np.int64) * counts.shape[1] + columns, np.int32(1))
     return counts
 
 

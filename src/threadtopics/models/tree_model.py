@@ -17,7 +17,7 @@ from threadtopics.models.labelling import (
     word_probabilities,
 )
 from threadtopics.models.tree_labels import propagate
-from threadtopics.models.tree_sampler import Priors, TreeSampler
+from threadtopics.models.tree_sampler import TreeSampler
 from threadtopics.text.corpus import Corpus
 
 MIXTURE_UPDATES = 3
@@ -57,10 +57,16 @@ class TreeModel(TopicModel):
         }
 
     def sampler(self, corpus: Corpus) -> TreeSampler:
-        priors = Priors(*self._topic_priors(), float(self.word_prior), float(self.background_prior))
         mixture_of = corpus.thread_of if self.mixture_per_thread else np.zeros_like(corpus.parent)
         return TreeSampler(
-            corpus, self.n_topics, priors, self._leader(corpus), mixture_of, self.coin_per_role
+            corpus,
+            self.n_topics,
+            *self._topic_priors(),
+            self.word_prior,
+            self.background_prior,
+            self._leader(corpus),
+            mixture_of,
+            self.coin_per_role,
         )
 
     def _leader(self, corpus: Corpus) -> np.ndarray:
@@ -69,14 +75,13 @@ class TreeModel(TopicModel):
     def _fit(self, blocks: Blocks) -> None:
         sampler = self.sampler(blocks.whole())
         run_chain(sampler, blocks, self.sweeps, self.seed)
-        priors = sampler.priors
         coins = sampler.coins if self.coin_per_role else sampler.coins[[0, 0]]
         leaders = np.zeros(self.n_topics) if self.mixture_per_thread else sampler.mixtures[0]
         self.topic_word_ = np.ascontiguousarray(sampler.word_topic.T, np.float32)
-        self.background_ = normalised(sampler.background + priors.word)
-        self.background_share_ = normalised(coins + priors.background)[:, 1].copy()
-        self.transitions_ = normalised(sampler.transitions + priors.transition)
-        self.mixture_ = normalised(leaders + priors.mixture)
+        self.background_ = normalised(sampler.background + self.word_prior)
+        self.background_share_ = normalised(coins + self.background_prior)[:, 1].copy()
+        self.transitions_ = normalised(sampler.transitions + sampler.transition_prior)
+        self.mixture_ = normalised(leaders + sampler.mixture_prior)
 
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         words, places = used_words(corpus)
