@@ -1,1 +1,55 @@
-"""Find the topics in conversations, and where the subject changes."""
+"""Find the topics in conversations, and where the subject changes.
+
+run = threadtopics.fit("comments.zst", n_topics=20)
+run.topics, run.messages, run.apply(frame), run.save("run"), threadtopics.load("run")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from threadtopics.errors import (
+    InputError,
+    ResourceError,
+    RunError,
+    SettingError,
+    ThreadtopicsError,
+)
+
+if TYPE_CHECKING:
+    from threadtopics.workflows.api import fit, replay
+    from threadtopics.workflows.prepare import inspect
+    from threadtopics.workflows.run import Run, load
+
+# Loaded on first use, so that the command line starts at once.
+_MODULES = {
+    "Run": "workflows.run",
+    "fit": "workflows.api",
+    "inspect": "workflows.prepare",
+    "load": "workflows.run",
+    "replay": "workflows.api",
+}
+
+__all__ = [
+    "InputError",
+    "ResourceError",
+    "Run",
+    "RunError",
+    "SettingError",
+    "ThreadtopicsError",
+    "fit",
+    "inspect",
+    "load",
+    "replay",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -25,10 +25,15 @@ def write_csv(frame: pl.DataFrame, target: Path | IO[bytes], *, header: bool = T
     )
 
 
+def json_text(column: pl.Expr) -> pl.Expr:
+    """Lists and records as JSON."""
+    encoded = pl.struct(column.alias("v")).struct.json_encode()
+    return pl.when(column.is_not_null()).then(encoded.str.slice(len('{"v":')).str.strip_suffix("}"))
+
+
 def _cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if dtype.is_nested():
-        encoded = pl.struct(column.alias("v")).struct.json_encode()
-        return pl.when(column.is_not_null()).then(encoded.str.slice(5).str.strip_suffix("}"))
+        return json_text(column)
     if dtype == pl.Binary:
         return _as_text(column.bin.encode("hex"))
     if dtype == pl.Duration:

@@ -1,0 +1,56 @@
+"""The command line. It parses, calls the Python API and prints."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+import threadtopics
+from threadtopics.cli import editing, fitting
+from threadtopics.cli.printing import StandardError, say
+from threadtopics.errors import ThreadtopicsError
+from threadtopics.progress import logger
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for module in (fitting, editing):
+    app.add_typer(module.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"threadtopics {threadtopics.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the topics in conversations, and where the subject changes.
+
+    Try 'threadtopics demo', then 'threadtopics fit EXPORT -o run'.
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logger.handlers = [StandardError()]
+    logger.setLevel(logging.INFO)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(arguments, prog_name="threadtopics")
+    except ThreadtopicsError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"Error: {error.filename or 'A file'} cannot be used: {error.strerror or error}.")
+        sys.exit(1)

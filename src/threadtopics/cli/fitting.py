@@ -1,0 +1,117 @@
+"""The commands that read conversations: demo, inspect, fit and apply."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option, Typer
+
+import threadtopics
+from threadtopics.cli.options import (
+    AsJson,
+    Force,
+    Inputs,
+    Jobs,
+    Output,
+    RunFolder,
+    Scheduler,
+    Seed,
+    Sweeps,
+    modelling,
+    option_group,
+    reading,
+)
+from threadtopics.cli.printing import show, show_json
+from threadtopics.cli.summaries import show_ledger, show_new_run
+from threadtopics.errors import SettingError
+from threadtopics.models.registry import DEFAULT_MODEL, MODELS
+
+commands = Typer()
+
+_FREE_IN_A_REPLAY = {"inputs", "output", "replay", "force", "jobs", "scheduler", "as_json"}
+
+
+@commands.command()
+@option_group(reading)
+def inspect(inputs: Inputs, *, as_json: AsJson = False, reading: dict[str, Any]) -> None:
+    """Say what was recognised, counted and repaired, without fitting."""
+    ledger = threadtopics.inspect(inputs, **reading)
+    if as_json:
+        show_json(ledger)
+        return
+    show_ledger(ledger)
+    show(
+        f"Largest thread: {ledger['largest_thread']:,}. Deepest reply: {ledger['deepest_reply']:,}."
+    )
+    show(f"Columns: {', '.join(ledger['columns'])}.")
+
+
+@commands.command()
+@option_group(reading)
+@option_group(modelling)
+def fit(
+    context: Context,
+    inputs: Annotated[
+        list[str] | None,
+        Argument(metavar="INPUT...", help="Files, folders, zip archives, globs, or - for stdin."),
+    ] = None,
+    *,
+    output: Output,
+    n_topics: Annotated[
+        int | None, Option("--topics", "-k", help="The number of topics. Chosen by default.")
+    ] = None,
+    model: Annotated[str, Option(metavar="NAME", help=", ".join(MODELS) + ".")] = DEFAULT_MODEL,
+    seed: Seed = 0,
+    sweeps: Sweeps = None,
+    seed_words: Annotated[
+        Path | None, Option(metavar="FILE", help="Lines of 'name: word, word' to steer topics.")
+    ] = None,
+    replay: Annotated[
+        Path | None, Option(metavar="MANIFEST", help="Repeat the fit that a manifest records.")
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    force: Force = False,
+    as_json: AsJson = False,
+    modelling: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Find the topics and write a run folder."""
+    where: dict[str, Any] = {"output": output, "force": force, "jobs": jobs, "scheduler": scheduler}
+    if replay:
+        _refuse_settings(context)
+        run = threadtopics.replay(replay, inputs or None, **where)
+    elif inputs:
+        what: dict[str, Any] = {"model": model, "seed": seed, "sweeps": sweeps, **modelling}
+        run = threadtopics.fit(inputs, n_topics, seed_words=seed_words, **what, **where, **reading)
+    else:
+        raise SettingError("Name the input, as in 'threadtopics fit posts.csv -o run'.")
+    show_new_run(run, output, as_json)
+
+
+@commands.command()
+@option_group(reading)
+def apply(
+    run: RunFolder,
+    inputs: Inputs,
+    *,
+    output: Output,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    force: Force = False,
+    as_json: AsJson = False,
+    reading: dict[str, Any],
+) -> None:
+    """Label new messages with a run's topics. The result is a run folder too."""
+    applied = threadtopics.load(run).apply(
+        inputs, output, force=force, jobs=jobs, scheduler=scheduler, **reading
+    )
+    show_new_run(applied, output, as_json)
+
+
+def _refuse_settings(context: Context) -> None:
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name not in _FREE_IN_A_REPLAY and source and source.name == "COMMANDLINE":
+            raise SettingError(
+                f"--replay takes its settings from the manifest; drop {option.opts[-1]}."
+            )

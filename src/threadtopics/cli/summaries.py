@@ -1,0 +1,71 @@
+"""How a ledger and a run are printed."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from threadtopics.cli.printing import counted, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from threadtopics.workflows.run import Run
+
+_WORDS_SHOWN = 10
+
+
+def show_ledger(ledger: dict[str, Any]) -> None:
+    show(
+        f"Read {counted(ledger['rows_read'], 'row')} ({ledger['format']}): "
+        f"{counted(ledger['messages'], 'message')} in {counted(ledger['threads'], 'thread')}, "
+        f"{counted(ledger['replies_linked'], 'reply', 'replies')} linked."
+    )
+    links = {name: ledger[name] for name in ("missing_parents", "chat_links") if ledger[name]}
+    groups = {
+        "Dropped": ledger["dropped"],
+        "Repaired": ledger["repaired"],
+        "Counted": links | ledger["noted"],
+    }
+    for heading, counts in groups.items():
+        if counts:
+            entries = (_entry(name, count, ledger["ids"]) for name, count in counts.items())
+            show(f"{heading}: {'; '.join(entries)}.")
+    for guess in ledger["guesses"]:
+        show(f"Guessed: {guess}")
+    for place in ledger["damaged"]:
+        show(f"Damaged: {place}")
+
+
+def show_topics(run: "Run", as_json: bool) -> None:
+    if as_json:
+        show_json(run.topics.to_dicts())
+        return
+    rows = [
+        (topic, name, f"{messages:,}", f"{share:.1%}", ", ".join(words[:_WORDS_SHOWN]))
+        for topic, name, messages, share, words in run.topics.iter_rows()
+    ]
+    show_table(["id", "name", "messages", "share", "words"], rows, {"id", "messages", "share"})
+
+
+def show_new_run(run: "Run", output: Path, as_json: bool) -> None:
+    model, basis = run.manifest["model"], run.ledger["basis"]
+    if as_json:
+        topics = run.topics.to_dicts()
+        show_json({"run": output, "model": model, "ledger": run.ledger, "topics": topics})
+        return
+    show_ledger(run.ledger)
+    if basis["context"] or basis["none"]:
+        show(
+            f"Without usable words: {counted(basis['context'] + basis['none'], 'message')} "
+            f"({basis['context']:,} with a topic from their thread, {basis['none']:,} with none)."
+        )
+    if model["k_reason"] and run.manifest["command"] == "fit":
+        show(f"Chose {counted(run.topics.height, 'topic')}: {model['k_reason']}.")
+    show()
+    show_topics(run, as_json=False)
+    show()
+    show(f"Open {output / 'report.html'} to explore the topics.")
+
+
+def _entry(name: str, count: int, ids: dict[str, list[str]]) -> str:
+    entry = f"{name.replace('_', ' ')} {count:,}"
+    if name in ids:
+        entry += f" ({', '.join(ids[name][:5])}{', ...' if len(ids[name]) > 5 else ''})"
+    return entry

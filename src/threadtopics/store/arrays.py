@@ -1,0 +1,43 @@
+"""Named arrays and JSON in files, without pickle."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+
+def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """Write an .npz file that is either whole or absent."""
+    # A cluster may run one task twice at once, so the unfinished file has a name of its own.
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    with unfinished.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
+    unfinished.replace(path)
+
+
+def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    with np.load(path, allow_pickle=False) as archive:
+        return dict(archive)
+
+
+def save_json(path: Path, value: Any) -> None:
+    """Write a JSON file that is either whole or absent."""
+    unfinished = path.with_name(f".{path.name}.part")
+    text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+    unfinished.write_text(text + "\n", encoding="utf-8", errors="backslashreplace")
+    unfinished.replace(path)
+
+
+def load_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def json_to_array(value: Any) -> np.ndarray:
+    return np.frombuffer(json.dumps(value, ensure_ascii=False).encode(), np.uint8)
+
+
+def json_from_array(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())

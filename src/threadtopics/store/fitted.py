@@ -1,0 +1,59 @@
+"""model.npz: all that labelling new messages needs."""
+
+import hashlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from threadtopics.leaders.detector import Detector
+from threadtopics.models.contract import TopicModel
+from threadtopics.models.registry import make_model
+from threadtopics.store.arrays import json_from_array, json_to_array, load_arrays, save_arrays
+from threadtopics.text.phrases import Phrase
+from threadtopics.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: TopicModel
+    vocabulary: Vocabulary
+    phrases: list[Phrase]
+    detector: Detector
+    # The id that each of the model's topics was given, by size, when it was fitted.
+    topic_ids: np.ndarray
+
+    def fingerprint(self) -> str:
+        learned = np.ascontiguousarray(self.model.topic_word_)
+        return hashlib.sha256(learned.data).hexdigest()[:16]
+
+    def save(self, path: Path) -> None:
+        description = {
+            "model": self.model.name,
+            "settings": self.model.settings(),
+            "words": self.vocabulary.words,
+            "phrases": [asdict(phrase) for phrase in self.phrases],
+            "detector": self.detector.to_json(),
+        }
+        own = {
+            "description": json_to_array(description),
+            "word_counts": self.vocabulary.counts,
+            "topic_ids": self.topic_ids,
+        }
+        save_arrays(path, own | self.model.learned())
+
+    @staticmethod
+    def load(path: Path) -> "Fitted":
+        arrays = load_arrays(path)
+        description = json_from_array(arrays["description"])
+        model = make_model(description["model"], **description["settings"]).restore(arrays)
+        vocabulary = Vocabulary(description["words"], arrays["word_counts"])
+        if model.topic_word_.shape != (arrays["topic_ids"].size, len(vocabulary.ids)):
+            raise ValueError("the topics do not fit the vocabulary")
+        return Fitted(
+            model,
+            vocabulary,
+            [Phrase(**phrase) for phrase in description["phrases"]],
+            Detector.from_json(description["detector"]),
+            arrays["topic_ids"],
+        )

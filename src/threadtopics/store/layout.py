@@ -1,0 +1,18 @@
+"""The names of a run's files."""
+
+# Raise it with any change that an earlier release would misread, and migrate in `read_manifest`.
+FORMAT_VERSION = 1
+
+MANIFEST = "manifest.json"
+MODEL = "model.npz"
+MESSAGES = "messages.parquet"
+MESSAGES_CSV = "messages.csv"
+TOPICS_CSV = "topics.csv"
+REPORT = "report.html"
+CORPUS = "corpus"
+STRUCTURE = "corpus/structure.parquet"
+VECTORS = "vectors.npz"
+
+OWN_NAMES = frozenset(
+    {MANIFEST, MODEL, MESSAGES, MESSAGES_CSV, TOPICS_CSV, REPORT, CORPUS, VECTORS}
+)

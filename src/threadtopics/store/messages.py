@@ -1,0 +1,49 @@
+"""Write messages.parquet and messages.csv a batch at a time."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from threadtopics.store.layout import MESSAGES, MESSAGES_CSV
+from threadtopics.store.spreadsheet import write_csv
+
+LABEL_SCHEMA = pl.Schema(
+    {
+        "topic": pl.Int32,
+        "probability": pl.Float32,
+        "leader_probability": pl.Float32,
+        "shift_probability": pl.Float32,
+        "basis": pl.String,
+    }
+)
+ROW_GROUP_ROWS = 50_000
+
+
+def write_messages(folder: Path, batches: Iterable[pl.DataFrame], schema: pl.Schema) -> None:
+    with (folder / MESSAGES_CSV).open("wb") as csv_file:
+
+        def also_as_csv() -> Iterator[pl.DataFrame]:
+            for index, batch in enumerate(batches):
+                write_csv(batch, csv_file, header=index == 0)
+                yield batch
+
+        write_parquet(folder / MESSAGES, also_as_csv(), schema)
+
+
+def write_parquet(path: Path, batches: Iterable[pl.DataFrame], schema: pl.Schema) -> None:
+    failures: list[BaseException] = []
+
+    def source(*_: Any) -> Iterator[pl.DataFrame]:
+        try:
+            yield from batches
+        except BaseException as failure:  # Polars would hide its type.
+            failures.append(failure)
+
+    register_io_source(source, schema=schema).sink_parquet(
+        path, compression="zstd", compression_level=1, row_group_size=ROW_GROUP_ROWS
+    )
+    if failures:
+        raise failures[0]

@@ -1,0 +1,56 @@
+"""Put spaces between the words of scripts that are written without them."""
+
+import re
+from collections.abc import Iterable
+
+import polars as pl
+
+_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_KANA = "\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
+# Thai and Lao, Burmese, Khmer.
+_SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+UNSPACED = f"[{_HAN}{_KANA}{_SOUTHEAST_ASIAN}]"
+
+# A Weibo topic is closed by a second sign and may hold spaces. An open hashtag that runs on
+# is a sentence.
+_RUN = re.compile(
+    rf"[#＃](?P<closed>(?=[^#\n]{{0,40}}[{_HAN}])[^#\s][^#\n]{{0,38}}(?<!\s))[#＃]"
+    rf"|[#＃](?P<open>(?:\w|{UNSPACED}){{1,16}})(?!\w|{UNSPACED})"
+    rf"|{UNSPACED}+"
+)
+_NOT_CHINESE = re.compile(f"[{_KANA}{_SOUTHEAST_ASIAN}]")
+_NOT_IN_A_TAG = re.compile(rf"(?!{UNSPACED})\W")
+
+
+def add_spaces(text: pl.Series) -> pl.Series:
+    needy = text.str.contains(UNSPACED).arg_true()
+    if needy.is_empty():
+        return text
+    return text.clone().scatter(needy, [_spaced(message) for message in text.gather(needy)])
+
+
+def _spaced(message: str) -> str:
+    only_chinese = not _NOT_CHINESE.search(message)
+
+    def replace(match: re.Match[str]) -> str:
+        if tag := match["closed"] or match["open"]:
+            return f" #{_NOT_IN_A_TAG.sub('', tag)} "
+        return f" {' '.join(_segment(match[0], only_chinese))} "
+
+    return _RUN.sub(replace, message)
+
+
+def _segment(run: str, only_chinese: bool) -> Iterable[str]:
+    # Jieba knows more Simplified Chinese words; ICU is better at all else.
+    if only_chinese and b"?" not in run.encode("gb2312", "replace"):
+        import rjieba
+
+        return rjieba.cut(run)
+    from icu4py.breakers import WordBreaker
+
+    return WordBreaker(run, "und")
+
+
+def join_phrase(phrase: str) -> str:
+    """Take out the spaces that the script does not write."""
+    return re.sub(rf"(?<={UNSPACED}) (?={UNSPACED})", "", phrase)

@@ -1,0 +1,71 @@
+"""The account of every row: read, dropped and why, repaired and how."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from threadtopics.errors import InputError
+from threadtopics.readers.contract import ReadLog
+from threadtopics.threads.forest import Fate, Forest
+
+Ledger = dict[str, Any]
+
+_DROPPED = {Fate.REPEAT: "repeated_rows", Fate.CONFLICT: "conflicting_ids"}
+_REPAIRED = {
+    Fate.SELF_REPLY: "self_replies",
+    Fate.LOOP_CUT: "loops_cut",
+    Fate.REHUNG: "replies_to_excluded",
+}
+_NAMED = (Fate.CONFLICT, Fate.SELF_REPLY, Fate.LOOP_CUT)
+_MOST_NAMED = 20
+# Past this share, the id column is more likely something else than the rows are edits.
+_MOST_CONFLICTS = 0.25
+
+
+def make_ledger(log: ReadLog, forest: Forest, ids_of: Callable[[np.ndarray], list[str]]) -> Ledger:
+    """`rows_read` is `messages` plus all of `dropped`. `ids_of` looks up the ids of rows."""
+    count = np.bincount(forest.fate, minlength=len(Fate)).tolist()
+    names = _DROPPED | _REPAIRED
+    ids = {
+        names[fate]: sorted(set(ids_of(np.flatnonzero(forest.fate == fate)[:_MOST_NAMED])))
+        for fate in _NAMED
+        if count[fate]
+    }
+    if count[Fate.CONFLICT] > _MOST_CONFLICTS * forest.fate.size:
+        raise InputError(
+            f"In {describe_inputs(log)}, {count[Fate.CONFLICT]:,} of {forest.fate.size:,} rows "
+            f"share an id with a different message (such as '{ids['conflicting_ids'][0]}'); name "
+            "a column of unique ids with --id, or add a 'source' column to tell them apart."
+        )
+    dropped = dict(log.dropped) | {
+        name: count[fate] + log.dropped[name] for fate, name in _DROPPED.items()
+    }
+    noted = dict(log.noted) | {"empty_texts": int((forest.text_bytes == 0).sum())}
+    return {
+        "format": ", ".join(dict.fromkeys(log.formats)),
+        "rows_read": log.rows_read,
+        "messages": forest.row.size,
+        "threads": forest.thread_starts.size - 1,
+        "replies_linked": count[Fate.REPLY],
+        "missing_parents": count[Fate.MISSING_PARENT],
+        "chat_links": count[Fate.CONTINUES_CHAT],
+        "largest_thread": int(np.diff(forest.thread_starts).max(initial=0)),
+        "deepest_reply": int(forest.depth.max(initial=0)),
+        "dropped": _nonzero(dropped),
+        "repaired": _nonzero({name: count[fate] for fate, name in _REPAIRED.items()}),
+        "noted": _nonzero(noted),
+        "ids": ids,
+        "guesses": list(log.guesses),
+        "damaged": list(log.damaged),
+    }
+
+
+def describe_inputs(log: ReadLog) -> str:
+    """The input's name for an error message."""
+    paths = [str(entry["path"]) for entry in log.inputs] or ["the input"]
+    return paths[0] if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1:,} more"
+
+
+def _nonzero(counts: dict[str, int]) -> dict[str, int]:
+    return {name: count for name, count in sorted(counts.items()) if count}

@@ -1,0 +1,49 @@
+"""Batches of messages kept on disk, in input order, while the forest is built from their keys."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from threadtopics.readers.contract import PRIVATE_COLUMNS
+from threadtopics.threads.keys import Keys, join_keys, row_keys
+
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def fill(self, batches: Iterable[pl.DataFrame]) -> Keys:
+        """Write the batches and give their keys. There are none if no row came."""
+        keys: list[Keys] = []
+        for batch in batches:
+            if batch.height:
+                rows = batch.drop(PRIVATE_COLUMNS, strict=False)
+                rows.write_ipc(self.folder / f"{len(keys):08}.arrow", compression="lz4")
+                keys.append(row_keys(batch))
+        return join_keys(keys)
+
+    def schemas(self) -> list[pl.Schema]:
+        return [pl.Schema(pl.read_ipc_schema(path)) for path in self._paths()]
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[tuple[slice, pl.DataFrame]]:
+        """Each batch with the rows that it spans, and those of `columns` that it has."""
+        first = 0
+        for path in self._paths():
+            present = columns and [name for name in columns if name in pl.read_ipc_schema(path)]
+            with path.open("rb") as file:  # A path would be read as a glob pattern.
+                batch = pl.read_ipc(file, columns=present)
+            yield slice(first, first + batch.height), batch
+            first += batch.height
+
+    def take(self, rows: np.ndarray, columns: Sequence[str]) -> pl.DataFrame:
+        """The given rows, which are sorted."""
+        parts = []
+        for span, batch in self.batches(columns):
+            inside = rows[slice(*np.searchsorted(rows, [span.start, span.stop]))]
+            parts.append(batch[inside - span.start])
+        return pl.concat(parts, how="diagonal_relaxed")
+
+    def _paths(self) -> list[Path]:
+        return sorted(self.folder.glob("*.arrow"))

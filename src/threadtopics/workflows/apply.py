@@ -1,0 +1,66 @@
+"""The steps of labelling new messages with a stored model."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from threadtopics.errors import RunError
+from threadtopics.progress import logger
+from threadtopics.readers.contract import ReadOptions
+from threadtopics.store.layout import VECTORS
+from threadtopics.store.replace import check_replaceable, link_or_copy, move_in
+from threadtopics.store.stored_run import StoredRun
+from threadtopics.workflows.labelling import Labels
+from threadtopics.workflows.prepare import prepare
+from threadtopics.workflows.scratch import scratch_beside
+from threadtopics.workflows.settings import job_key, named_inputs, versions
+from threadtopics.workflows.workers import Workers
+from threadtopics.workflows.writing import write_new_messages, write_summary
+
+
+def apply_into(
+    target: Path,
+    run: StoredRun,
+    inputs: Sequence[Any],
+    read: ReadOptions,
+    workers: Workers,
+    *,
+    force: bool = False,
+) -> None:
+    """Leave at `target` a run with the model, ids and edits of `run`, and the new messages."""
+    if target.resolve() == run.path.resolve():
+        raise RunError(f"{target} is the run being applied; choose another -o.")
+    check_replaceable(target, force=force)
+    fitted = run.fitted
+    with scratch_beside(target, job_key(inputs, asdict(read), run.manifest)) as scratch:
+        workers.check_storage(scratch.folder)
+        prepared = prepare(inputs, read, fitted.vocabulary, fitted.detector, scratch, workers)
+        n_messages = prepared.ledger["messages"]
+        labels = Labels(prepared.blocks, n_messages, fitted.model, run.groups, workers)
+        if not labels.bases()["words"]:
+            logger.warning("No message has a word that the model knows, so none has a topic.")
+        add_hashtag = run.manifest["settings"]["text"]["hashtag_labels"]
+        write_new_messages(scratch, fitted, labels, run.topic_ids, add_hashtag=add_hashtag)
+
+        folder = scratch.folder / "run"
+        if (run.path / VECTORS).exists() and not (folder / VECTORS).exists():
+            link_or_copy(run.path / VECTORS, folder / VECTORS)
+        manifest = run.manifest | {
+            "command": "apply",
+            "versions": versions(),
+            "fitted_on": run.manifest.get("fitted_on", _origin(run)),
+            "named_inputs": named_inputs(inputs),
+            "inputs": prepared.inputs,
+            "settings": run.manifest["settings"] | {"read": asdict(read)},
+            "ledger": prepared.ledger | {"basis": labels.bases()},
+            "blocks": len(prepared.blocks),
+            "inherited_edits": len(run.edits),
+        }
+        manifest.pop("report_by", None)
+        write_summary(folder, manifest, fitted, run.topic_map, labels.sizes())
+        move_in(folder, target)
+
+
+def _origin(run: StoredRun) -> dict[str, Any]:
+    return {"inputs": run.manifest["inputs"], "messages": run.manifest["ledger"]["messages"]}

@@ -1,0 +1,138 @@
+"""The steps of a fit."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from threadtopics.errors import SettingError
+from threadtopics.leaders.detector import Detector
+from threadtopics.models.blocks import Blocks
+from threadtopics.models.choose_k import choose_k
+from threadtopics.models.contract import TopicModel
+from threadtopics.models.registry import make_model
+from threadtopics.progress import logger
+from threadtopics.store.edits import TopicMap
+from threadtopics.store.fitted import Fitted
+from threadtopics.store.layout import FORMAT_VERSION
+from threadtopics.store.replace import check_replaceable, move_in
+from threadtopics.text.stop_words import stop_words_of
+from threadtopics.workflows.labelling import Labels
+from threadtopics.workflows.prepare import Prepared, prepare
+from threadtopics.workflows.resources import check_memory
+from threadtopics.workflows.rounds import ResumableBlocks
+from threadtopics.workflows.scratch import Scratch, scratch_beside
+from threadtopics.workflows.seed_words import seed_word_ids
+from threadtopics.workflows.settings import FitSettings, job_key, named_inputs, versions
+from threadtopics.workflows.workers import Workers
+from threadtopics.workflows.writing import write_new_messages, write_summary
+
+
+def fit_into(
+    target: Path,
+    inputs: Sequence[Any],
+    settings: FitSettings,
+    workers: Workers,
+    *,
+    force: bool = False,
+    check_inputs: Callable[[list[dict[str, Any]]], None] = lambda inputs: None,
+) -> None:
+    """Fit and leave a run at `target`, or leave `target` as it was."""
+    _check_settings(settings)
+    check_replaceable(target, force=force)
+    detector = Detector.from_json(settings.detector)
+    with scratch_beside(target, job_key(inputs, settings.to_json())) as scratch:
+        workers.check_storage(scratch.folder)
+        prepared = prepare(inputs, settings.read, settings.text, detector, scratch, workers)
+        check_inputs(prepared.inputs)
+        model, reason = _fit_model(prepared, settings, scratch, workers)
+
+        n_messages, each_alone = prepared.ledger["messages"], np.arange(model.n_topics)
+        labels = Labels(prepared.blocks, n_messages, model, each_alone, workers)
+        largest_first = np.argsort(-labels.sizes(), kind="stable")
+        ids = np.argsort(largest_first).astype(np.int32)
+        fitted = Fitted(model, prepared.vocabulary, prepared.phrases, detector, ids)
+        write_new_messages(scratch, fitted, labels, ids, add_hashtag=settings.text.hashtag_labels)
+
+        seeded = dict(zip(ids.tolist(), settings.seed_words, strict=False))
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            "command": "fit",
+            "versions": versions(),
+            "named_inputs": named_inputs(inputs),
+            "inputs": prepared.inputs,
+            "settings": settings.to_json(),
+            "model": {
+                "name": model.name,
+                "id": fitted.fingerprint(),
+                "settings": model.settings(),
+                "k_reason": reason,
+            },
+            "vocabulary": prepared.choices,
+            "ledger": prepared.ledger | {"basis": labels.bases()},
+            "blocks": len(prepared.blocks),
+            "seeded_names": seeded,
+            "edits": [],
+            "inherited_edits": 0,
+        }
+        sizes = labels.sizes()[largest_first]
+        del labels
+        topic_map = TopicMap(model.n_topics, seeded, [])
+        write_summary(scratch.folder / "run", manifest, fitted, topic_map, sizes)
+        move_in(scratch.folder / "run", target)
+
+
+def _check_settings(settings: FitSettings) -> None:
+    """Refuse now what would otherwise fail after the input is read."""
+    n_seeded = len(settings.seed_words)
+    if settings.n_topics is not None and 0 < settings.n_topics < n_seeded:
+        raise SettingError(f"The seed words name {n_seeded} topics, so set -k to at least that.")
+    for name in ("min_count", "max_words"):
+        if (value := getattr(settings.text, name)) is not None and value < 1:
+            raise SettingError(f"Set --{name.replace('_', '-')} to 1 or more, not {value}.")
+    if settings.text.stop_languages:
+        stop_words_of(settings.text.stop_languages)
+    n_topics = max(n_seeded, 1) if settings.n_topics is None else settings.n_topics
+    _make_model(settings, n_topics, [[] for _ in range(n_seeded)])
+
+
+def _fit_model(
+    prepared: Prepared, settings: FitSettings, scratch: Scratch, workers: Workers
+) -> tuple[TopicModel, str | None]:
+    seeds = seed_word_ids(settings.seed_words, prepared.vocabulary)
+    n_tokens = prepared.choices["tokens"]
+    blocks = ResumableBlocks(prepared.blocks, n_tokens, scratch.subfolder("rounds"), workers)
+    n_topics, reason = scratch.stage("topics", lambda: _number_of_topics(blocks, settings))
+    model = _make_model(settings, n_topics, seeds)
+    check_memory(
+        model, blocks.n_words, n_tokens, blocks.n_messages, prepared.ledger["largest_thread"]
+    )
+    return model.fit(blocks), reason
+
+
+def _number_of_topics(blocks: Blocks, settings: FitSettings) -> tuple[int, str | None]:
+    """K, and the reason for it if it is not the user's."""
+    n_seeded = len(settings.seed_words)
+    if settings.n_topics is None:
+        # On blocks of its own, so that the fit's rounds are numbered alike when it resumes.
+        choice = choose_k(Blocks(blocks.parts, blocks.jobs), settings.seed)
+        if n_seeded and choice.n_topics <= n_seeded:
+            return n_seeded + 1, f"the seed words name {n_seeded}, and one is left free"
+        return choice.n_topics, choice.reason
+    with_words = 0
+    for part in blocks.parts:
+        with_words += int(np.count_nonzero(part.lengths))
+        if with_words >= settings.n_topics:
+            return settings.n_topics, None
+    reason = f"{settings.n_topics} were asked for, but only {with_words} messages have words"
+    logger.warning("Lowered the number of topics to %d: %s.", max(with_words, n_seeded), reason)
+    return max(with_words, n_seeded), reason
+
+
+def _make_model(settings: FitSettings, n_topics: int, seeds: list[list[int]]) -> TopicModel:
+    given = {"n_topics": n_topics, "seed": settings.seed, "sweeps": settings.sweeps}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    if seeds:
+        chosen["seed_words"] = seeds
+    return make_model(settings.model, **(settings.options | chosen))

@@ -1,0 +1,61 @@
+"""Refuse early a job that the disk or the memory cannot carry."""
+
+import shutil
+from pathlib import Path
+
+import psutil
+
+from threadtopics.errors import ResourceError
+from threadtopics.models.contract import TopicModel
+from threadtopics.progress import logger
+
+# Lower bounds, so that no job that could finish is refused.
+_DISK_FOR_EACH_TEXT_BYTE = 2.5
+_TABLES_OF_WORDS_BY_TOPICS = 6
+_TABLES_OF_MESSAGES_BY_TOPICS = 3
+_BYTES_A_TOKEN_IN_MEMORY = 16
+_MESSAGES_WORTH_A_NOTICE = 500_000
+
+
+def check_disk(folder: Path, text_bytes: int) -> None:
+    needed, free = _DISK_FOR_EACH_TEXT_BYTE * text_bytes, shutil.disk_usage(folder).free
+    if needed > free:
+        raise ResourceError(
+            f"This run needs at least {_size(needed)} of disk and {_size(free)} is free; free "
+            "some space or choose another -o."
+        )
+
+
+def check_memory(
+    model: TopicModel, n_words: int, n_tokens: int, n_messages: int, largest_thread: int
+) -> None:
+    cells = _TABLES_OF_WORDS_BY_TOPICS * n_words + _TABLES_OF_MESSAGES_BY_TOPICS * largest_thread
+    needed, remedy = 4 * model.n_topics * cells, "lower -k or --max-words"
+    if model.needs_whole_corpus:
+        needed += _BYTES_A_TOKEN_IN_MEMORY * n_tokens
+        remedy += ", or use the default model"
+        if n_messages >= _MESSAGES_WORTH_A_NOTICE:
+            logger.warning(
+                "%s holds the whole corpus in memory (%s or more) and uses one core; the default "
+                "model does neither.",
+                model.name,
+                _size(needed),
+            )
+    if needed > (available := _available_memory()):
+        raise ResourceError(
+            f"{model.n_topics:,} topics of {n_words:,} words need at least {_size(needed)} of "
+            f"memory and {_size(available)} is available; {remedy}."
+        )
+
+
+def _available_memory() -> int:
+    available: int = psutil.virtual_memory().available
+    if hasattr(psutil, "RLIMIT_AS"):
+        limit, _ = psutil.Process().rlimit(psutil.RLIMIT_AS)
+        if limit != psutil.RLIM_INFINITY:
+            return min(available, limit)
+    return available
+
+
+def _size(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:,.1f} MB"

@@ -1,0 +1,165 @@
+"""The public Run: a fitted model with its labelled messages, backed by a run folder."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from threadtopics.store.edits import Edit
+from threadtopics.store.layout import OWN_NAMES, REPORT
+from threadtopics.store.replace import check_replaceable, move_in
+from threadtopics.store.stored_run import StoredRun
+from threadtopics.workflows.prepare import as_inputs
+from threadtopics.workflows.scratch import scratch_beside
+from threadtopics.workflows.settings import read_options_from
+from threadtopics.workflows.workers import open_workers
+
+
+class Run:
+    """What `fit`, `apply` and `load` give. Renames and merges change its folder at once."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).absolute()
+        self.stored = StoredRun(path)
+        self.stored.check_files()
+        self.stored.path = self.path
+
+    @property
+    def topics(self) -> pl.DataFrame:
+        """`topic`, `name`, `messages`, `share` and `words`, a row for each topic."""
+        return self.stored.topics
+
+    @property
+    def messages(self) -> pl.DataFrame:
+        """Every message with its topic, in input order. Read from disk at each use."""
+        return self.scan_messages().collect()
+
+    def scan_messages(self) -> pl.LazyFrame:
+        """`messages`, for runs that are too large for memory."""
+        return self.stored.scan_messages()
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """The settings, input hashes, versions and edits."""
+        return self.stored.manifest
+
+    @property
+    def ledger(self) -> dict[str, Any]:
+        """What became of every row of the input."""
+        return self.manifest["ledger"]
+
+    def apply(
+        self,
+        inputs: Any,
+        output: str | Path | None = None,
+        *,
+        force: bool = False,
+        jobs: int | None = None,
+        scheduler: Any = None,
+        **read_options: Any,
+    ) -> "Run":
+        """Label new messages with this run's topics. The arguments are those of `fit`."""
+        from threadtopics.workflows.apply import apply_into
+
+        read = read_options_from(read_options)
+        with open_workers(jobs, scheduler) as workers:
+            return Run.written_by(
+                lambda target: apply_into(
+                    target, self.stored, as_inputs(inputs), read, workers, force=force
+                ),
+                output,
+            )
+
+    def save(self, path: str | Path, *, force: bool = False) -> Self:
+        """Copy the run to a folder, which from now on is the one that edits change."""
+        target = Path(path)
+        if target.resolve() != self.path.resolve():
+            check_replaceable(target, force=force)
+            with scratch_beside(target) as scratch:
+                copy = scratch.subfolder("run")
+                for entry in self.path.iterdir():
+                    if entry.name in OWN_NAMES:
+                        (shutil.copytree if entry.is_dir() else shutil.copy)(
+                            entry, copy / entry.name
+                        )
+                move_in(copy, target)
+            self.path = target.absolute()
+        return self._reopen()
+
+    def rename(self, topic: int, name: str) -> Self:
+        """Give a topic a name of your own."""
+        return self.edit(names={topic: name})
+
+    def merge(self, *topics: int) -> Self:
+        """Join topics under the lowest of their ids, and relabel the messages."""
+        return self.edit(merges=[topics])
+
+    def edit(
+        self,
+        file: str | Path | None = None,
+        *,
+        merges: Iterable[Iterable[int]] = (),
+        names: Mapping[int, str] | None = None,
+    ) -> Self:
+        """Several merges and then renames as one step, given here or in a file from the report."""
+        from threadtopics.workflows.edit import add_edit, read_edit_file
+
+        if file is None:
+            edit = Edit.from_json({"merges": merges, "names": names or {}})
+        else:
+            edit = read_edit_file(Path(file), self.stored)
+        add_edit(self.path, edit)
+        return self._reopen()
+
+    def undo(self) -> Self:
+        """Take back the last rename, merge or file of edits."""
+        from threadtopics.workflows.edit import undo_edit
+
+        undo_edit(self.path)
+        return self._reopen()
+
+    def report(self, by: str | None = None) -> Path:
+        """Write report.html again, comparing the groups of the column `by`. Gives its path."""
+        from threadtopics.workflows.edit import rewrite
+
+        rewrite(self.path, lambda run: {"report_by": by})
+        return self._reopen().path / REPORT
+
+    @staticmethod
+    def written_by(write: Callable[[Path], None], output: str | Path | None) -> "Run":
+        """The run that `write` leaves at `output`, or in a folder that goes when the Run does."""
+        if output is not None:
+            target = Path(output).absolute()  # The working folder may be the one replaced.
+            write(Path(output))
+            return Run(target)
+        home = tempfile.TemporaryDirectory(prefix="threadtopics-")
+        try:
+            write(Path(home.name) / "run")
+            run = Run(Path(home.name) / "run")
+        except BaseException:
+            home.cleanup()
+            raise
+        weakref.finalize(run, home.cleanup)
+        return run
+
+    def __repr__(self) -> str:
+        model, messages = self.manifest["model"]["name"], self.ledger["messages"]
+        return f"<Run of {model}: {self.topics.height} topics, {messages:,} messages>"
+
+    def _repr_html_(self) -> str:
+        table = self.topics.with_columns(pl.col("words").list.join(", "), pl.col("share").round(3))
+        with pl.Config(tbl_rows=-1, fmt_str_lengths=300, tbl_hide_column_data_types=True):
+            return table._repr_html_()
+
+    def _reopen(self) -> Self:
+        self.stored = StoredRun(self.path)
+        return self
+
+
+def load(path: str | Path) -> Run:
+    """Open a run folder."""
+    return Run(path)

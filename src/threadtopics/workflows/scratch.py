@@ -1,0 +1,117 @@
+"""The folder beside a run where it is built, and from which interrupted work resumes."""
+
+import errno
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import filelock
+import polars as pl
+
+from threadtopics.errors import ResourceError, RunError, ThreadtopicsError
+from threadtopics.progress import logger
+from threadtopics.store.arrays import load_json, save_json
+
+_NO_SPACE = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+
+
+class Scratch:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def subfolder(self, name: str, *, empty: bool = False) -> Path:
+        if empty:
+            self.discard(name)
+        (self.folder / name).mkdir(parents=True, exist_ok=True)
+        return self.folder / name
+
+    def discard(self, name: str) -> None:
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+
+    def stage(self, name: str, work: Callable[[], Any]) -> Any:
+        """Do `work`, unless an earlier attempt finished it. Its result is JSON."""
+        record = self.folder / f"{name}.json"
+        if not record.exists():
+            save_json(record, work())
+        return load_json(record)
+
+
+@contextmanager
+def scratch_beside(target: Path, job: str | None = None) -> Iterator[Scratch]:
+    """Lock `target` and give a scratch folder, which is removed at the end.
+
+    `job` identifies the inputs and settings. With one, the folder outlasts an interruption or a
+    lost cluster, and the same job finds its finished stages there.
+    """
+    target = target.resolve()
+    home = target.parent / f".{target.name}.unfinished"
+    keep = False
+    with _failures_explained(target), _locked(home, target):
+        try:
+            yield _open(home / "work", job)
+        except BaseException as error:
+            keep = job is not None and _may_pass(error)
+            raise
+        finally:
+            if not keep:
+                shutil.rmtree(home / "work", ignore_errors=True)
+
+
+def _open(folder: Path, job: str | None) -> Scratch:
+    record = folder / "job.json"
+    if job is not None and record.exists() and load_json(record) == job:
+        logger.info("Resuming the unfinished work in %s.", folder.parent)
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        save_json(record, job)
+    return Scratch(folder)
+
+
+@contextmanager
+def _locked(home: Path, target: Path) -> Iterator[None]:
+    home.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(home / "lock", blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise RunError(f"Another command is writing {target}; wait for it to end.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+        with suppress(OSError):  # The folder stays if it holds work to resume.
+            (home / "lock").unlink(missing_ok=True)
+            home.rmdir()
+
+
+def _may_pass(error: BaseException) -> bool:
+    """Whether running the same command again could get further."""
+    return isinstance(error, KeyboardInterrupt | SystemExit | ConnectionError)
+
+
+@contextmanager
+def _failures_explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except ThreadtopicsError:
+        raise
+    except MemoryError as error:
+        raise ResourceError(
+            f"Memory ran out while writing {target}; lower -k, --max-words or --jobs."
+        ) from error
+    except (OSError, pl.exceptions.PolarsError) as error:
+        # Polars and numpy give the cause only as text.
+        if any(cause in str(error) for cause in [*_NO_SPACE, "requested and"]):
+            raise ResourceError(
+                f"The disk is full, so {target} was left as it was; free some space or choose "
+                "another -o."
+            ) from error
+        if isinstance(error, OSError) and error.strerror:
+            raise RunError(
+                f"Cannot write {target}: {error.strerror}; choose another -o."
+            ) from error
+        raise

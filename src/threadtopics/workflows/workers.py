@@ -1,0 +1,59 @@
+"""Where the work on blocks runs: on this machine's threads, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from threadtopics.errors import SettingError
+from threadtopics.parallel import available_cores, ordered_map
+from threadtopics.progress import progress
+from threadtopics.store.block_files import load_block
+
+Result = TypeVar("Result")
+
+
+class Workers:
+    """A pool of threads. Tasks are module-level functions that may safely run twice."""
+
+    is_remote = False
+
+    def __init__(self, jobs: int | None = None) -> None:
+        if jobs is not None and jobs < 1:
+            raise SettingError(f"Set --jobs to 1 or more, not {jobs}.")
+        self.jobs = min(jobs or available_cores(), 4 * available_cores())
+
+    def map(
+        self, task: Callable[[Any, Any], Result], items: Sequence[Any], shared: Any
+    ) -> Iterator[Result]:
+        """`task(item, shared)` for each item, in order."""
+        return ordered_map(lambda item: task(item, shared), items, self.jobs)
+
+    def map_blocks(
+        self, task: Callable[..., Result], paths: Sequence[Path], shared: Any
+    ) -> Iterator[Result]:
+        """`task(block, its path, shared)` for each block file, in order."""
+        return ordered_map(lambda path: task(load_block(path), path, shared), paths, self.jobs)
+
+    def run(self, label: str, task: Callable[..., Any], items: Sequence[Any], shared: Any) -> None:
+        """Like `map`, for tasks that write their results to files."""
+        with progress(label, len(items)) as advance:
+            for _ in self.map(task, items, shared):
+                advance(1)
+
+    def check_storage(self, folder: Path) -> None:
+        """Refuse a folder that the workers do not share."""
+
+
+@contextmanager
+def open_workers(jobs: int | None = None, scheduler: Any = None) -> Iterator[Workers]:
+    """`scheduler` is the address of a Dask scheduler, a Dask client, or None for threads."""
+    if scheduler is None:
+        yield Workers(jobs)
+        return
+    try:
+        from threadtopics.workflows.cluster import connect
+    except ModuleNotFoundError as error:
+        raise SettingError("--scheduler needs Dask; install threadtopics[cluster].") from error
+    with connect(scheduler, jobs) as workers:
+        yield workers

@@ -1,0 +1,79 @@
+"""Write the files of a run that follow from its model, its labels and its edits."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from threadtopics.analysis.top_words import name_from, shown_words
+from threadtopics.progress import progress
+from threadtopics.report.page import write_report
+from threadtopics.store.arrays import save_json
+from threadtopics.store.edits import TopicMap
+from threadtopics.store.fitted import Fitted
+from threadtopics.store.layout import MANIFEST, MODEL, REPORT, STRUCTURE, TOPICS_CSV
+from threadtopics.store.messages import write_messages, write_parquet
+from threadtopics.store.spreadsheet import write_csv
+from threadtopics.store.stored_run import TOPIC_SCHEMA, StoredRun, pooled_topic_word
+from threadtopics.workflows.labelling import Labels
+from threadtopics.workflows.linking import load_forest, spool_of
+from threadtopics.workflows.message_table import MessageTable
+from threadtopics.workflows.scratch import Scratch
+
+WORDS_A_TOPIC = 15
+
+
+def write_new_messages(
+    scratch: Scratch, fitted: Fitted, labels: Labels, ids: np.ndarray, *, add_hashtag: bool
+) -> None:
+    """The model and the labelled rows of a fit or an apply. Group g is the topic `ids[g]`."""
+    folder = scratch.folder / "run"
+    fitted.save(folder / MODEL)
+    table = MessageTable(
+        spool_of(scratch), load_forest(scratch), labels, ids, add_hashtag=add_hashtag
+    )
+    write_labelled(folder, table, table.schema, labels, ids)
+
+
+def write_labelled(
+    folder: Path,
+    batches: Iterable[pl.DataFrame],
+    schema: pl.Schema,
+    labels: Labels,
+    ids: np.ndarray,
+) -> None:
+    with progress("Writing", labels.n_messages) as advance:
+
+        def counted() -> Iterator[pl.DataFrame]:
+            for batch in batches:
+                yield batch
+                advance(batch.height)
+
+        write_messages(folder, counted(), schema)
+    structure = (labels.structure(rows, ids) for rows in labels.spans())
+    write_parquet(folder / STRUCTURE, structure, labels.structure(slice(0, 1), ids).schema)
+
+
+def write_summary(
+    folder: Path, manifest: dict[str, Any], fitted: Fitted, topic_map: TopicMap, sizes: np.ndarray
+) -> None:
+    """The topic table, the manifest and the report. `sizes` follows `topic_map.ids`."""
+    topic_word = pooled_topic_word(fitted, topic_map)
+    lists = shown_words(topic_word, fitted.vocabulary, fitted.phrases, WORDS_A_TOPIC)
+    topics = [
+        {
+            "topic": topic,
+            "name": topic_map.names.get(topic) or name_from(words),
+            "messages": size,
+            "share": size / max(int(sizes.sum()), 1),
+            "words": words,
+        }
+        for topic, size, words in zip(topic_map.ids.tolist(), sizes.tolist(), lists, strict=True)
+    ]
+    save_json(folder / MANIFEST, manifest | {"topics": topics})
+    table = pl.DataFrame(topics, schema=TOPIC_SCHEMA)
+    table = table.with_columns(pl.col("words").list.join(", "), pl.col("share").round(6))
+    write_csv(table, folder / TOPICS_CSV)
+    write_report(StoredRun(folder), folder / REPORT, by=manifest.get("report_by"))
