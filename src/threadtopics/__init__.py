@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from threadtopics.errors import (
+    ClusterError,
     InputError,
     ResourceError,
     RunError,
@@ -30,6 +31,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "ClusterError",
     "InputError",
     "ResourceError",
     "Run",

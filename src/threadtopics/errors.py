@@ -18,4 +18,8 @@ class RunError(ThreadtopicsError):
 
 
 class ResourceError(ThreadtopicsError):
-    """The disk, the memory or the cluster cannot carry the job."""
+    """The disk or the memory cannot carry the job."""
+
+
+class ClusterError(ThreadtopicsError):
+    """The Dask cluster cannot be used. Finished work is kept for the next attempt."""

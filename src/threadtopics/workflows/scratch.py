@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 import polars as pl
 
-from threadtopics.errors import ResourceError, RunError, ThreadtopicsError
+from threadtopics.errors import ClusterError, ResourceError, RunError, ThreadtopicsError
 from threadtopics.progress import logger
 from threadtopics.store.arrays import load_json, save_json
 
@@ -90,7 +90,7 @@ def _locked(home: Path, target: Path) -> Iterator[None]:
 
 def _may_pass(error: BaseException) -> bool:
     """Whether running the same command again could get further."""
-    return isinstance(error, KeyboardInterrupt | SystemExit | ConnectionError)
+    return isinstance(error, KeyboardInterrupt | SystemExit | ClusterError)
 
 
 @contextmanager
