@@ -30,7 +30,7 @@ _SHORT_LISTS = {
 # A language is present if its stop words make this share of the text, in this many spellings,
 # without those of the languages already found. Its commonest spellings do not count, as they may
 # be another language's ordinary words ("war", "die"). English, quoted everywhere, needs less.
-_LEAST_SHARE = 0.005
+_LEAST_SHARE = 0.015
 _LEAST_ENGLISH_SHARE = 0.0005
 _SPELLINGS_NOT_COUNTED = 3
 _LEAST_SPELLINGS = 4
