@@ -24,6 +24,12 @@ CHAT = "_chat"
 NUMBERED = "_numbered"
 PRIVATE_COLUMNS = (EXCLUDED, RANK, CHAT, NUMBERED)
 
+# These three never leave the readers. The row or line on which a record starts, whether the
+# platform marks the author as a bot, and the author's id where `author` holds a name.
+ROW = "_row"
+BOT = "_bot"
+AUTHOR_ID = "_author_id"
+
 
 @dataclass(frozen=True)
 class ReadOptions:

@@ -1,0 +1,185 @@
+"""CSV and its kin, as batches of text cells."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, Any
+
+import polars as pl
+
+from threadtopics.errors import InputError
+from threadtopics.readers import limits
+from threadtopics.readers.contract import BATCH_ROWS, ROW
+from threadtopics.readers.files import File
+from threadtopics.readers.header import ROWS_SEARCHED, column_names, find_header
+from threadtopics.readers.json_lines import cut_off, too_long
+from threadtopics.readers.reading import Reading
+
+_SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
+_QUOTINGS: tuple[dict[str, Any], ...] = ({}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE})
+_BATCH_BYTES = 16 * limits.MEGABYTE
+_UNDECODED = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    dialect: dict[str, Any]
+    # Rows above the header, and the lines that they and the header take.
+    title_rows: int
+    header_lines: int
+    names: list[str]
+
+
+def find_layout(file: File, head: str, known: Collection[str]) -> Layout:
+    """The separator is the one under which a row holds the most `known` names."""
+    csv.field_size_limit(limits.RECORD_BYTES)
+
+    def trial(separator: str) -> tuple[tuple[int, int], Layout]:
+        reader = csv.reader(
+            io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True
+        )
+        top = [(row, reader.line_num) for row in islice(reader, ROWS_SEARCHED)] or [([], 0)]
+        index, found = find_header([row for row, _ in top], known)
+        header, lines = top[index]
+        layout = Layout({"delimiter": separator}, index, lines, column_names(header, file.name))
+        even = sum(len(row) == len(header) > 1 for row, _ in top)
+        return (found, even if len(header) > 1 else 0), layout
+
+    _, layout = max(map(trial, _SEPARATORS), key=lambda scored: scored[0])
+    lines = io.StringIO(head, newline="").readlines()[max(layout.header_lines - 1, 0) :]
+    separator = layout.dialect["delimiter"]
+    if lines and lines[0].count(separator + " ") == lines[0].count(separator) > 0:
+        layout.dialect["skipinitialspace"] = True
+    layout.dialect.update(min(_QUOTINGS, key=lambda way: _faults(lines, layout, way)))
+    return layout
+
+
+def _faults(lines: list[str], layout: Layout, quoting: dict[str, Any]) -> int:
+    """Rows of the head that do not parse. Unusual quoting must explain every row."""
+    reader = csv.reader(lines, strict=True, **layout.dialect, **quoting)
+    faults = 0
+    try:
+        for row in reader:
+            faults += bool(row) and len(row) != len(layout.names) and reader.line_num < len(lines)
+    except csv.Error:
+        faults += 1
+    unquoted_commas = "quoting" in quoting and layout.dialect["delimiter"] != "\t"
+    return 2 if quoting and (faults or unquoted_commas) else min(faults, 1)
+
+
+def read_delimited(file: File, layout: Layout, reading: Reading) -> Iterator[pl.DataFrame]:
+    """Yield String columns with null for an empty cell, and the spreadsheet's row number."""
+    separator = layout.dialect["delimiter"]
+    if separator != ",":
+        reading.guess(f"{file.name}: columns are separated by {_SEPARATORS[separator]}.")
+    if layout.title_rows:
+        reading.guess(f"{file.name}: the header is row {layout.title_rows + 1}.")
+    rows: list[list[str]] = []
+    numbers: list[int] = []
+    start = seen = 0
+    for number, row in _rows(file, layout):
+        seen += 1
+        if row is None:
+            reading.damaged(file.name, f"row {number:,} (cells do not match the header)", seen)
+            continue
+        rows.append(row)
+        numbers.append(number)
+        if len(rows) == BATCH_ROWS or file.unpacked - start > _BATCH_BYTES:
+            yield _frame(rows, numbers, layout, file, reading, seen)
+            rows, numbers, start = [], [], file.unpacked
+    last = _frame(rows, numbers, layout, file, reading, seen)
+    reading.check_damage(file.name, seen)
+    yield last
+
+
+class _Lines:
+    """The lines of a text, of bounded length, remembering the last."""
+
+    def __init__(self, file: File, stream: IO[str]) -> None:
+        self.file, self.stream = file, stream
+        self.last, self.count = "", 0
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self.stream.readline(limits.RECORD_BYTES):
+            self.last = line
+            self.count += 1
+            if len(line) == limits.RECORD_BYTES:
+                raise too_long(self.file, self.count)
+            yield line
+
+
+def _rows(file: File, layout: Layout) -> Iterator[tuple[int, list[str] | None]]:
+    """Rows as wide as the header, or None for a damaged one."""
+    width, number = len(layout.names), layout.title_rows + 1
+    with file.open_text() as stream:
+        lines = _Lines(file, stream)
+        for _ in islice(lines, layout.header_lines):
+            pass
+        reader = csv.reader(lines, strict=True, **layout.dialect)
+        while True:
+            first_line = lines.count + 1
+            try:
+                row = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                if lines.count > first_line or "expected after" not in str(error):
+                    raise InputError(
+                        f"{file.name} has a quotation mark in line {first_line:,} that is never "
+                        "closed, or is cut off there; mend that line or export it again."
+                    ) from None
+                # Text that only begins with a quotation, as in `"Yes" she said`.
+                row = lines.last.rstrip("\r\n").split(layout.dialect["delimiter"])
+            number += 1
+            if len(row) == width:
+                yield number, row
+            elif "".join(row).strip(" \t\x1a`"):
+                if len(row) < width and not lines.last.endswith(("\n", "\r")):
+                    raise cut_off(file, lines.count)
+                yield number, _fitted(row, width, layout.dialect["delimiter"])
+
+
+def _fitted(row: list[str], width: int, separator: str) -> list[str] | None:
+    if width == 1:
+        return [separator.join(row)]
+    if "".join(row[width:]).strip():
+        return None
+    # Some programs leave out empty cells at the end. A short row that opens with several words
+    # is the rest of a text whose line break was not quoted.
+    if len(row) < width and (len(row) == 1 or " " in row[0].strip()):
+        return None
+    return (row + [""] * width)[:width]
+
+
+def _frame(
+    rows: list[list[str]],
+    numbers: list[int],
+    layout: Layout,
+    file: File,
+    reading: Reading,
+    seen: int,
+) -> pl.DataFrame:
+    names = [f"{ROW}_original" if name == ROW else name for name in layout.names]
+    try:
+        columns = [
+            pl.Series(name, [row[index] or None for row in rows], pl.String)
+            for index, name in enumerate(names)
+        ]
+    except UnicodeEncodeError:
+        sound = [not _UNDECODED.search("".join(row)) for row in rows]
+        for number in (number for number, ok in zip(numbers, sound, strict=True) if not ok):
+            encoding = file.encoding.removesuffix("-sig")
+            reading.damaged(file.name, f"row {number:,} (not {encoding}; see --encoding)", seen)
+        rows = [row for row, ok in zip(rows, sound, strict=True) if ok]
+        numbers = [number for number, ok in zip(numbers, sound, strict=True) if ok]
+        return _frame(rows, numbers, layout, file, reading, seen)
+    return without_blank_rows(pl.DataFrame([*columns, pl.Series(ROW, numbers, pl.Int64)]))
+
+
+def without_blank_rows(cells: pl.DataFrame) -> pl.DataFrame:
+    if cells.width == 1:
+        return cells.clear()
+    return cells.filter(pl.any_horizontal(pl.exclude(ROW).str.contains(r"\S").fill_null(False)))

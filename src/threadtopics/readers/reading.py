@@ -1,0 +1,69 @@
+"""The state of one pass over the input: its options, its log and the damage met so far."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from threadtopics.errors import InputError
+from threadtopics.readers.contract import ReadLog, ReadOptions
+from threadtopics.readers.files import File
+
+_PLACES_KEPT = 20
+_GUESSES_KEPT = 50
+_DAMAGE_BEFORE_GIVING_UP = 10_000
+
+
+@dataclass
+class Reading:
+    options: ReadOptions = field(default_factory=ReadOptions)
+    log: ReadLog = field(default_factory=ReadLog)
+    # Which of the usual words for "no parent" are the ids of real messages.
+    placeholder_ids: Callable[[], set[str]] = set
+    # False in a pass that only looks ahead, and leaves dates and parents as written.
+    final: bool = True
+    rows_numbered: int = 0
+    side_files: list[File] = field(default_factory=list)
+    _damage: Counter[str] = field(default_factory=Counter)
+    _first_damage: dict[str, str] = field(default_factory=dict)
+
+    def ahead(self) -> "Reading":
+        """A second pass over the same input, which leaves no trace in the log."""
+        return Reading(self.options, final=False)
+
+    def drop(self, reason: str, count: int = 1) -> None:
+        if count:
+            self.log.rows_read += count
+            self.log.dropped[reason] += count
+
+    def note(self, kind: str, count: int = 1) -> None:
+        if count:
+            self.log.noted[kind] += count
+
+    def guess(self, sentence: str) -> None:
+        if len(self.log.guesses) < _GUESSES_KEPT and sentence not in self.log.guesses:
+            self.log.guesses.append(sentence)
+
+    def side_file(self, file: File, relative: str) -> File | None:
+        """A file that explains `file`, such as a list of users. It is logged as an input."""
+        found = file.beside(relative)
+        if found:
+            self.side_files.append(found)
+        return found
+
+    def damaged(self, name: str, place: str, seen: int) -> None:
+        """Skip a damaged record, the last of `seen` in its file."""
+        self.drop("damaged")
+        self._damage[name] += 1
+        self._first_damage.setdefault(name, place)
+        if len(self.log.damaged) < _PLACES_KEPT:
+            self.log.damaged.append(f"{name}, {place}")
+        if self._damage[name] >= _DAMAGE_BEFORE_GIVING_UP:
+            self.check_damage(name, seen)
+
+    def check_damage(self, name: str, seen: int) -> None:
+        """Refuse a file in which most of the `seen` records were damaged."""
+        if self._damage[name] * 2 > seen:
+            raise InputError(
+                f"{name} is mostly damaged ({self._damage[name]:,} of {seen:,} records, the first "
+                f"at {self._first_damage[name]}); export it again, or check --format."
+            )

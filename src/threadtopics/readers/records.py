@@ -1,0 +1,83 @@
+"""The objects of a JSON file, whether it holds lines, an array or one document."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from threadtopics.readers import limits
+from threadtopics.readers.files import HEAD_BYTES, File
+from threadtopics.readers.json_documents import PREAMBLE, read_document
+from threadtopics.readers.json_lines import is_json_lines, read_lines
+from threadtopics.readers.reading import Reading
+
+Record = dict[str, Any]
+# Records, and the line on which each starts.
+Chunk = tuple[list[Record], list[int]]
+
+_CHUNK_RECORDS = 5_000
+
+
+def json_layout(file: File, head: str) -> str | None:
+    """`jsonl`, `json`, or None for other text."""
+    if is_json_lines(head):
+        return "jsonl"
+    start = head[PREAMBLE.match(head).end() :]  # type: ignore[union-attr]
+    # A title such as "[Draft] Posts" is no array.
+    if not (start[:1] == "{" or (start[:1] == "[" and start[1:].lstrip()[:1] in '{["]n')):
+        return None
+    if len(head) * 4 >= HEAD_BYTES and head.count("\n") < 2:
+        # A page of results can be a line longer than the head.
+        with file.open() as stream:
+            line = stream.readline(limits.RECORD_BYTES)
+            if line.endswith((b"}\n", b"]\n", b"\r\n")) and stream.read(1) in (b"{", b"["):
+                return "jsonl" if len(line) > HEAD_BYTES // 4 else "json"
+    return "json"
+
+
+def read_records(
+    file: File, layout: str, reading: Reading, fields: Collection[str] | None = None
+) -> Iterator[Chunk]:
+    """Arrays are opened. `fields` allows other keys to be left out, for speed."""
+    chunks = read_lines(file, reading, fields) if layout == "jsonl" else _chunked(file)
+    seen = 0
+    for values, lines in chunks:
+        seen += len(values)
+        if set(map(type, values)) - {dict}:
+            values, lines = _objects(values, lines, file, reading, seen)
+        if values:
+            yield values, lines
+
+
+def read_side_file(file: File | None) -> Iterator[Record]:
+    """The objects of a file that explains another, if it is there."""
+    if file:
+        yield from (value for value, _ in read_document(file) if isinstance(value, dict))
+
+
+def _chunked(file: File) -> Iterator[tuple[list[Any], list[int]]]:
+    values: list[Any] = []
+    lines: list[int] = []
+    start = 0
+    for value, line in read_document(file):
+        values.append(value)
+        lines.append(line)
+        if len(values) >= _CHUNK_RECORDS or file.unpacked - start > 4 * limits.MEGABYTE:
+            yield values, lines
+            values, lines, start = [], [], file.unpacked
+    yield values, lines
+
+
+def _objects(values: list[Any], lines: list[int], file: File, reading: Reading, seen: int) -> Chunk:
+    records, kept = [], []
+    pending = list(zip(values, lines, strict=True))[::-1]
+    while pending:
+        value, line = pending.pop()
+        if isinstance(value, dict):
+            records.append(value)
+            kept.append(line)
+        elif isinstance(value, list):
+            pending.extend((element, line) for element in reversed(value))
+        elif value is None:
+            reading.drop("empty_records")
+        else:
+            reading.damaged(file.name, f"line {line:,}", seen)
+    return records, kept

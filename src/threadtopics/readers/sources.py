@@ -1,0 +1,148 @@
+"""One input behind one interface, whatever holds it: JSON, CSV, a workbook, Parquet, a frame."""
+
+import io
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from threadtopics.errors import InputError
+from threadtopics.readers.contract import BATCH_ROWS, ROW
+from threadtopics.readers.delimited import find_layout, read_delimited
+from threadtopics.readers.files import File
+from threadtopics.readers.flatten import columns_of, lift_replies, unwrap
+from threadtopics.readers.frames import frame_batches
+from threadtopics.readers.json_lines import too_deep
+from threadtopics.readers.names import role_keys
+from threadtopics.readers.reading import Reading
+from threadtopics.readers.records import Chunk, Record, json_layout, read_records
+from threadtopics.readers.workbooks import OLD_EXCEL, read_workbook
+
+_SAMPLE_RECORDS = 200
+_MAIL_START = re.compile(
+    rb"\s*From \S.*\r?\n[\w-]+:|(?:Return-Path|Received|Delivered-To|Message-ID|MIME-Version): "
+    rb"|(?:From|Date|Subject): (?:.+\n){1,30}?Message-ID:",
+    re.IGNORECASE,
+)
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")
+
+
+class NoMessagesError(InputError):
+    """The file is of a kind that holds no messages. In a folder it is passed over."""
+
+
+@dataclass
+class Source:
+    name: str
+    # csv, json, jsonl, xlsx, parquet, frame or mail; `file` where a folder's layout says all.
+    container: str
+    file: File | None = None
+    read_frames: Callable[[Reading], Iterator[pl.DataFrame]] = field(default=lambda _: iter(()))
+
+    @property
+    def is_json(self) -> bool:
+        return self.container in ("json", "jsonl")
+
+    def place(self, row: int) -> str:
+        return f"{'line' if self.is_json else 'row'} {row:,}"
+
+    def records(self, reading: Reading, fields: Collection[str] | None = None) -> Iterator[Chunk]:
+        """Objects, or a table's rows as objects."""
+        if self.file and self.is_json:
+            self._state_encoding(reading)
+            yield from read_records(self.file, self.container, reading, fields)
+            return
+        for frame in self.frames(reading):
+            for part in frame.iter_slices(5_000):
+                yield part.drop(ROW).to_dicts(), part[ROW].to_list()
+
+    def frames(
+        self, reading: Reading, fields: Collection[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        """A table's batches, or objects as batches. Each has the column `ROW`."""
+        if self.is_json:
+            return _joined(self._frame(c, reading) for c in self.records(reading, fields))
+        if self.container == "csv":
+            self._state_encoding(reading)
+        return self.read_frames(reading)
+
+    def sample(self, reading: Reading) -> list[Record]:
+        """The first records, by which the format is recognised."""
+        return next(self.records(reading.ahead()), ([], []))[0][:_SAMPLE_RECORDS]
+
+    def _frame(self, chunk: Chunk, reading: Reading) -> pl.DataFrame:
+        text_keys = frozenset(role_keys("text", reading.options))
+        try:
+            records, lines = lift_replies(
+                unwrap(chunk, text_keys), text_keys, role_keys("id", reading.options)
+            )
+            columns = columns_of(records, self.name)
+        except RecursionError:
+            raise too_deep(self.name, f"from line {chunk[1][0]:,} on,") from None
+        columns = [c.alias(f"{ROW}_original") if c.name == ROW else c for c in columns]
+        return pl.DataFrame([*columns, pl.Series(ROW, lines, pl.Int64)])
+
+    def _state_encoding(self, reading: Reading) -> None:
+        if self.file and not self.file.is_utf8 and not self.file.given_encoding:
+            reading.guess(f"{self.name}: the encoding was taken to be {self.file.encoding}.")
+
+
+def frame_source(frame: Any) -> Source:
+    name = "The data frame"
+    return Source(name, "frame", None, lambda _: frame_batches(frame, name))
+
+
+def open_source(file: File, known: Collection[str]) -> Source:
+    """Tell a file's container from its first bytes. `known` names mark a table's header."""
+    start = file.head()
+    if start.startswith(b"PAR1"):
+        return Source(file.name, "parquet", file, lambda _: _parquet(file))
+    if start.startswith((b"PK\x03\x04", OLD_EXCEL)):
+        return Source(file.name, "xlsx", file, lambda reading: _sheets(file, known, reading))
+    if _MAIL_START.match(start.removeprefix(b"\xef\xbb\xbf")):
+        return Source(file.name, "mail", file)
+    if start[257:262] == b"ustar":
+        raise InputError(f"{file.name} is a tar archive; unpack it and give the folder.")
+    head = file.head_text()
+    if not head.strip():
+        raise NoMessagesError(f"{file.name} is empty; check that the export finished.")
+    if layout := json_layout(file, head):
+        return Source(file.name, layout, file)
+    if len(_CONTROL.findall(head[:4096])) * 20 > len(head[:4096]) or head.startswith("%PDF"):
+        raise NoMessagesError(
+            f"{file.name} is binary, not text; give a CSV, JSON, Parquet or xlsx file, "
+            "or name its --encoding."
+        )
+    if head.lstrip()[:9].lower().startswith(("<!doctype", "<html", "<?xml")):
+        raise NoMessagesError(f"{file.name} is HTML or XML; export the messages as JSON or CSV.")
+    table = find_layout(file, head, known)
+    return Source(file.name, "csv", file, lambda reading: read_delimited(file, table, reading))
+
+
+def _parquet(file: File) -> Iterator[pl.DataFrame]:
+    content = file.whole()
+    place = io.BytesIO(content) if isinstance(content, bytes) else content.absolute()
+    return frame_batches(pl.scan_parquet(place, glob=False), file.name)
+
+
+def _sheets(file: File, known: Collection[str], reading: Reading) -> Iterator[pl.DataFrame]:
+    for sheet in read_workbook(file, known, reading):
+        yield from sheet.iter_slices(BATCH_ROWS) if sheet.height else [sheet]
+
+
+def _joined(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Join neighbouring frames of one schema, as every later step has a cost for each batch."""
+    held: list[pl.DataFrame] = []
+    for frame in frames:
+        if held and (
+            frame.schema != held[0].schema
+            or sum(part.height for part in held) + frame.height > BATCH_ROWS
+            or len(held) == 16
+        ):
+            yield pl.concat(held)
+            held = []
+        held.append(frame)
+    if held:
+        yield pl.concat(held)

@@ -1,0 +1,96 @@
+"""Excel and OpenDocument workbooks, as text cells."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Collection
+from pathlib import Path
+
+import polars as pl
+
+from threadtopics.errors import InputError
+from threadtopics.readers import limits
+from threadtopics.readers.contract import ROW
+from threadtopics.readers.delimited import without_blank_rows
+from threadtopics.readers.files import File
+from threadtopics.readers.header import ROWS_SEARCHED, column_names, find_header
+from threadtopics.readers.reading import Reading
+
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c [^>]*?\br=[\"']([A-Z]{1,3})(\d{1,9})[\"'][^>]*(?<!/)>")
+
+
+def is_workbook(archive: zipfile.ZipFile) -> bool:
+    members = archive.NameToInfo
+    return "xl/workbook.xml" in members or {"mimetype", "content.xml"} <= members.keys()
+
+
+def read_workbook(file: File, known: Collection[str], reading: Reading) -> list[pl.DataFrame]:
+    """The sheet whose header has the most `known` names, and any others with the same header."""
+    import fastexcel
+
+    content = file.whole()
+    try:
+        if not file.head().startswith(OLD_EXCEL):
+            _check_size(content, file)
+        book = fastexcel.read_excel(content if isinstance(content, bytes) else content.read_bytes())
+        sheets = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            for name in book.sheet_names
+        }
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise InputError(
+            f"{file.name} is damaged, locked or not a workbook; save it again as xlsx or CSV."
+        ) from None
+    headers = {
+        name: find_header(cells.head(ROWS_SEARCHED).rows(), known)
+        for name, cells in sheets.items()
+        if cells.height
+    }
+    if not headers:
+        raise InputError(f"{file.name} is empty; check that the export finished.")
+    best = max(headers, key=lambda name: headers[name][1])
+    tables = {name: _table(sheets[name], row, file) for name, (row, _) in headers.items()}
+    alike = {n: t for n, t in tables.items() if set(t.columns) == set(tables[best].columns)}
+    if len(headers) > 1:
+        left = ", ".join(name for name in headers if name not in alike) or "none"
+        reading.guess(f"{file.name}: sheets read: {', '.join(alike)}; left out: {left}.")
+    if headers[best][0]:
+        reading.guess(f"{file.name}: the header is row {headers[best][0] + 1}.")
+    return list(alike.values())
+
+
+def _table(cells: pl.DataFrame, header: int, file: File) -> pl.DataFrame:
+    names = column_names(cells.row(header), file.name)
+    cells.columns = [f"{ROW}_original" if name == ROW else name for name in names]
+    body = cells.with_columns(pl.all().cast(pl.String).replace("", None))
+    numbered = body.with_columns(pl.int_range(1, pl.len() + 1, dtype=pl.Int64).alias(ROW))
+    return without_blank_rows(numbered.slice(header + 1))
+
+
+def _check_size(content: Path | bytes, file: File) -> None:
+    too_large = InputError(
+        f"{file.name} is over the limit for a workbook ({limits.WORKBOOK_CELLS:,} cells up to "
+        f"the farthest, {limits.WORKBOOK_BYTES // limits.MEGABYTE} MB unpacked); save it as CSV."
+    )
+    with zipfile.ZipFile(io.BytesIO(content) if isinstance(content, bytes) else content) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        if unpacked > limits.WORKBOOK_BYTES or limits.unpacks_too_far(file.size, unpacked):
+            raise too_large
+        for member in archive.infolist():
+            is_sheet = member.filename.startswith("xl/worksheets/")
+            if is_sheet and _cells_spanned(archive, member) > limits.WORKBOOK_CELLS:
+                raise too_large
+
+
+def _cells_spanned(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> int:
+    rows, columns, tail = 0, set(), b""
+    with archive.open(sheet) as stream:
+        while chunk := stream.read(limits.MEGABYTE):
+            cells = _FILLED_CELL.findall(tail + chunk)
+            columns.update(column for column, _ in cells)
+            rows = max([rows, *(int(row) for _, row in cells)])
+            tail = chunk[-200:]
+    positions = (sum((c - 64) * 26**p for p, c in enumerate(name[::-1])) for name in columns)
+    return rows * max(positions, default=0)
