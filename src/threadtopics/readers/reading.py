@@ -23,7 +23,7 @@ class Reading:
     final: bool = True
     rows_numbered: int = 0
     side_files: list[File] = field(default_factory=list)
-    _damage: Counter[str] = field(default_factory=Counter)
+    _damage: Counter[tuple[str, str]] = field(default_factory=Counter)
     _first_damage: dict[str, str] = field(default_factory=dict)
 
     def ahead(self) -> "Reading":
@@ -43,27 +43,28 @@ class Reading:
         if len(self.log.guesses) < _GUESSES_KEPT and sentence not in self.log.guesses:
             self.log.guesses.append(sentence)
 
-    def side_file(self, file: File, relative: str) -> File | None:
+    def side_file(self, file: File | None, relative: str) -> File | None:
         """A file that explains `file`, such as a list of users. It is logged as an input."""
-        found = file.beside(relative)
+        found = file.beside(relative) if file else None
         if found:
             self.side_files.append(found)
         return found
 
-    def damaged(self, name: str, place: str, seen: int) -> None:
-        """Skip a damaged record, the last of `seen` in its file."""
+    def damaged(self, name: str, place: str, seen: int, stage: str = "syntax") -> None:
+        """Skip a damaged record, the last of those `seen` in its file at this stage of reading."""
         self.drop("damaged")
-        self._damage[name] += 1
+        self._damage[name, stage] += 1
         self._first_damage.setdefault(name, place)
         if len(self.log.damaged) < _PLACES_KEPT:
             self.log.damaged.append(f"{name}, {place}")
-        if self._damage[name] >= _DAMAGE_BEFORE_GIVING_UP:
-            self.check_damage(name, seen)
+        if self._damage[name, stage] >= _DAMAGE_BEFORE_GIVING_UP:
+            self.check_damage(name, seen, stage)
 
-    def check_damage(self, name: str, seen: int) -> None:
-        """Refuse a file in which most of the `seen` records were damaged."""
-        if self._damage[name] * 2 > seen:
+    def check_damage(self, name: str, seen: int, stage: str = "syntax") -> None:
+        """Refuse a file in which most of the records `seen` were damaged."""
+        damaged = self._damage[name, stage]
+        if damaged * 2 > seen:
             raise InputError(
-                f"{name} is mostly damaged ({self._damage[name]:,} of {seen:,} records, the first "
-                f"at {self._first_damage[name]}); export it again, or check --format."
+                f"{name} is mostly damaged ({damaged:,} of {seen:,} records, the first at "
+                f"{self._first_damage[name]}); export it again, or check --format."
             )

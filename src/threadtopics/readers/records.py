@@ -47,12 +47,6 @@ def read_records(
             yield values, lines
 
 
-def read_side_file(file: File | None) -> Iterator[Record]:
-    """The objects of a file that explains another, if it is there."""
-    if file:
-        yield from (value for value, _ in read_document(file) if isinstance(value, dict))
-
-
 def _chunked(file: File) -> Iterator[tuple[list[Any], list[int]]]:
     values: list[Any] = []
     lines: list[int] = []

@@ -1,88 +1,142 @@
-"""Read any inputs as batches of the message table."""
+"""The formats, and the one way in: `read_messages`."""
 
-import hashlib
-import io
+import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from contextlib import ExitStack
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
-from xopen import xopen
 
 from threadtopics.errors import InputError
-from threadtopics.readers.contract import BATCH_ROWS, NUMBERED, ReadLog, ReadOptions
+from threadtopics.progress import progress
+from threadtopics.readers.contract import ReadLog, ReadOptions
+from threadtopics.readers.dates import DateReader
+from threadtopics.readers.files import File
+from threadtopics.readers.filters import Filters
+from threadtopics.readers.formats import (
+    bluesky,
+    convokit,
+    discord,
+    fourcat,
+    hacker_news,
+    mastodon,
+    mbox,
+    reddit,
+    reddit_api,
+    slack,
+    table,
+    telegram,
+    twarc_csv,
+    weibo,
+    weibo2014,
+    weibo_ced,
+    x_archive,
+    x_v1,
+    x_v2,
+    youtube,
+    zeeschuimer,
+)
+from threadtopics.readers.frames import is_frame
+from threadtopics.readers.ids import PLACEHOLDERS
+from threadtopics.readers.inputs import find_files, fingerprint
+from threadtopics.readers.messages import Format
+from threadtopics.readers.reading import Reading
+from threadtopics.readers.recognise import Recogniser
+from threadtopics.readers.sources import Source, frame_source
+
+# A record is offered to these in turn, so the loosest tests come last.
+_MODULES = (
+    x_v1, x_v2, x_archive, twarc_csv, zeeschuimer, fourcat, reddit_api, bluesky, mastodon, weibo,
+    weibo_ced, weibo2014, hacker_news, youtube, slack, discord, telegram, convokit, mbox, reddit,
+    table,
+)  # fmt: skip
+FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _MODULES}
+
+# The sources of each format, in the order given.
+Plan = list[tuple[Format, list[Source]]]
 
 
 def read_messages(
     inputs: Sequence[Any], options: ReadOptions, log: ReadLog
 ) -> Iterator[pl.DataFrame]:
-    for item in inputs:
-        name, frame = _load(item, log)
-        log.formats.append(name)
-        frame = frame.rename({options.text or "text": "text"}, strict=False)
-        if "text" not in frame.columns:
-            raise InputError(f"{name} input has no text column; name one with --text.")
-        if "id" not in frame.columns:
-            frame = frame.with_row_index("id", 1).with_columns(pl.lit(True).alias(NUMBERED))
-        if "parent_id" not in frame.columns:
-            frame = frame.with_columns(parent_id=None)
-        frame = frame.with_columns(pl.col("id", "parent_id", "text").cast(pl.String))
-        frame = frame.with_columns(
-            pl.col("text").fill_null(""), pl.col("parent_id").replace("", None)
-        )
-        if frame.schema.get("created_at") == pl.String:
-            frame = frame.with_columns(
-                pl.col("created_at").str.to_datetime(time_zone="UTC", time_unit="us")
+    """Yield the messages of files, folders, zip archives, patterns, `-` and data frames.
+
+    The batches follow `readers.contract`. `log` is complete when the last has been taken.
+    """
+    filters = Filters(options)
+    reading = Reading(options, log)
+    with ExitStack() as stack:
+        plan = _plan(inputs, reading, stack)
+        reading.placeholder_ids = cache(partial(_placeholder_ids, plan, reading))
+        files = [source.file for _, sources in plan for source in sources if source.file]
+        advance = stack.enter_context(progress("Reading", sum(file.size for file in files)))
+        for file in files:
+            file.on_progress, file.reached = advance, 0
+        for found, sources in plan:
+            yield from _read(found, sources, filters, reading)
+        _log_inputs(plan, [*files, *reading.side_files], log)
+    if not log.rows_read:
+        raise InputError(f"{plan[0][1][0].name} has no rows; check that the export finished.")
+
+
+def _plan(inputs: Sequence[Any], reading: Reading, stack: ExitStack) -> Plan:
+    recogniser = Recogniser(FORMATS, reading)
+    groups: dict[str, tuple[Format, list[Source]]] = {}
+    for given in inputs:
+        if isinstance(given, str | os.PathLike):
+            planned = recogniser.files(find_files(given, stack))
+        elif is_frame(given):
+            planned = [recogniser.source(frame_source(given))]
+        else:
+            raise InputError(
+                f"A {type(given).__name__} cannot be read; give a path, or a polars or pandas frame."
             )
-        log.rows_read += frame.height
-        yield from frame.iter_slices(BATCH_ROWS)
+        for found, source in planned:
+            groups.setdefault(found.name, (found, []))[1].append(source)
+            name = source.container if found.name == "table" else found.name
+            if name not in reading.log.formats:
+                reading.log.formats.append(name)
+    if not groups:
+        raise InputError("No input was given; name a file, a folder or a data frame.")
+    return list(groups.values())
 
 
-def _load(item: Any, log: ReadLog) -> tuple[str, pl.DataFrame]:
-    if isinstance(item, pl.DataFrame | pl.LazyFrame):
-        return "frame", item.lazy().collect()
-    if not isinstance(item, str | Path):
-        return "frame", pl.DataFrame(
-            {c: item[c].astype(object).where(item[c].notna(), None).tolist() for c in item}
-        )
-    path = Path(item)
-    if path.is_dir():
+def _read(
+    found: Format, sources: list[Source], filters: Filters, reading: Reading
+) -> Iterator[pl.DataFrame]:
+    def whole_column() -> Iterator[pl.Series]:
+        again = found.read(sources, reading.ahead())
+        return (batch["created_at"] for batch in again if "created_at" in batch.columns)
 
-        def rows(name: str) -> list[list[str]]:
-            return [line.split("\t") for line in (path / name).read_text("utf-8").splitlines()]
+    name = sources[0].name + (f" (and {len(sources) - 1:,} more)" if sources[1:] else "")
+    dates = DateReader(name, reading, whole_column, found.zone_hours)
+    is_checked = False
+    for batch in found.read(sources, reading):
+        if batch.schema.get("created_at") == pl.String:
+            times = dates.parse(batch["created_at"])
+            reading.note("unreadable_dates", times.null_count() - batch["created_at"].null_count())
+            batch = batch.with_columns(created_at=times)
+        if not is_checked:
+            filters.check(batch, name)
+            is_checked = True
+        batch = filters.apply(batch, reading, found.communities_apart)
+        if batch.height:
+            yield batch
 
-        words = {r[1]: r[0] for r in rows("weibos.vocab")}
-        names = dict(rows("hashtags.map"))
-        tags = {r[0]: names[r[1]] for r in rows("msg-hashtag.data")}
-        data = [
-            (
-                r[0],
-                None if r[1] == "null" else r[1],
-                float(r[2]),
-                [words[w] for w in r[3].split()],
-                tags.get(r[0]),
-            )
-            for r in rows("msg-wids.data")
-        ]
-        frame = pl.DataFrame(
-            data,
-            schema=["id", "parent_id", "leader_probability", "tokens", "label"],
-            orient="row",
-            infer_schema_length=None,
-        )
-        return "weibo2014", frame.with_columns(
-            text=pl.col("tokens").list.join(" "), hashtag="label"
-        )
-    if not path.exists():
-        raise InputError(f"{path} does not exist; check the path.")
-    raw = path.read_bytes()
-    log.inputs.append(
-        {"path": str(path), "bytes": len(raw), "sha256": hashlib.sha256(raw).hexdigest()}
-    )
-    if raw.startswith(b"PAR1"):
-        return "parquet", pl.read_parquet(path)
-    with xopen(path, "rb", threads=0) as stream:
-        raw = stream.read()
-    if raw.startswith(b"{"):
-        return "jsonl", pl.read_ndjson(io.BytesIO(raw), infer_schema_length=None)
-    return "csv", pl.read_csv(raw, infer_schema=False)
+
+def _placeholder_ids(plan: Plan, reading: Reading) -> set[str]:
+    """Read the tables once more, as `0` means "no parent" only if no message has that id."""
+    return {
+        value
+        for found, sources in plan
+        if found.takes_column_names
+        for batch in found.read(sources, reading.ahead())
+        for value in batch["id"].filter(batch["id"].is_in(PLACEHOLDERS)).unique()
+    }
+
+
+def _log_inputs(plan: Plan, files: list[File], log: ReadLog) -> None:
+    log.inputs += map(fingerprint, {file.on_disk: file for file in files}.values())
+    frames = sum(source.file is None for _, sources in plan for source in sources)
+    log.inputs += [{"path": "<frame>"} for _ in range(frames)]

@@ -14,6 +14,7 @@ from threadtopics.readers.delimited import find_layout, read_delimited
 from threadtopics.readers.files import File
 from threadtopics.readers.flatten import columns_of, lift_replies, unwrap
 from threadtopics.readers.frames import frame_batches
+from threadtopics.readers.json_documents import read_document
 from threadtopics.readers.json_lines import too_deep
 from threadtopics.readers.names import role_keys
 from threadtopics.readers.reading import Reading
@@ -71,6 +72,11 @@ class Source:
     def sample(self, reading: Reading) -> list[Record]:
         """The first records, by which the format is recognised."""
         return next(self.records(reading.ahead()), ([], []))[0][:_SAMPLE_RECORDS]
+
+    def side_records(self, relative: str, reading: Reading) -> Iterator[Record]:
+        """The objects of a JSON file that explains this one, if it is there."""
+        if (file := reading.side_file(self.file, relative)) and file.size:
+            yield from (value for value, _ in read_document(file) if isinstance(value, dict))
 
     def _frame(self, chunk: Chunk, reading: Reading) -> pl.DataFrame:
         text_keys = frozenset(role_keys("text", reading.options))

@@ -1,0 +1,112 @@
+"""Telegram Desktop's `result.json`, of one chat or of a whole account."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from threadtopics.readers.messages import (
+    Format,
+    Message,
+    Parsed,
+    Skipped,
+    batches,
+    dig,
+    each,
+    parse_records,
+)
+from threadtopics.readers.reading import Reading
+from threadtopics.readers.records import Record
+from threadtopics.readers.sources import Source
+
+_CHAT_LISTS = ("chats", "left_chats")
+_CHAT_KINDS = ("_chat", "_group", "_supergroup", "_channel", "saved_messages", "replies")
+_WORDED_KEYS = ("text", "blocks", "items", "content", "caption", "title", "rows", "cells", "parts")
+
+# In a forum group, the topic in which each message stands, by chat and message.
+Topics = dict[tuple[Any, Any], Any]
+
+
+def recognises(record: Record) -> bool:
+    if any(isinstance(dig(record, key, "list"), list) for key in _CHAT_LISTS):
+        return True
+    if "about" in record and record.keys() & {"personal_information", "contacts"}:
+        return True
+    messages = record.get("messages")
+    if not isinstance(messages, list) or "id" not in record:
+        return False
+    is_dated = bool(messages) and dig(messages[0], "date_unixtime") is not None
+    return is_dated or str(record.get("type")).endswith(_CHAT_KINDS)
+
+
+def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
+    parse = partial(_parse, {})
+    parsed = chain.from_iterable(parse_records(source, reading, parse) for source in sources)
+    return batches(parsed, "telegram", reading)
+
+
+def _parse(topics: Topics, record: Record) -> Parsed:
+    listed = [chat for key in _CHAT_LISTS for chat in dig(record, key, "list") or ()]
+    for chat in [record] if "messages" in record else listed:
+        yield from each(partial(_message, topics, chat), chat.get("messages"))
+
+
+def _message(topics: Topics, chat: Record, record: Record) -> Parsed:
+    chat_id, own_id = chat["id"], record["id"]
+    if record.get("action") == "topic_created":
+        topics[chat_id, own_id] = own_id
+    if record["type"] != "message":
+        yield Skipped("service_events" if record["type"] == "service" else "unsupported_messages")
+        return
+    parent = record.get("reply_to_message_id")
+    if parent and record.get("reply_to_peer_id"):
+        # The parent is in another chat, where this number means another message.
+        parent = f"{record['reply_to_peer_id']}/{parent}"
+    topic = topics.get((chat_id, parent))
+    if topic:
+        topics[chat_id, own_id] = topic
+    text = record.get("text")
+    parts = text if isinstance(text, list) else ()
+    yield Message(
+        id=own_id,
+        parent_id=None if parent == topic else parent,
+        text=_joined(text) or _rich_text(record.get("rich_message")),
+        created_at=record.get("date_unixtime") or record.get("date"),
+        author=record.get("from") or record.get("from_id"),
+        author_id=record.get("from_id"),
+        source=f"telegram/{chat_id}",
+        community=chat.get("name") or chat_id,
+        hashtags=[part["text"].lstrip("#") for part in parts if dig(part, "type") == "hashtag"],
+        chat=f"{chat_id}/{topic}" if topic else chat_id,
+        is_repost="forwarded_from" in record,
+        is_bot=bool(record.get("via_bot")),
+    )
+
+
+def _joined(text: Any) -> str:
+    if isinstance(text, list):
+        return "".join(part if isinstance(part, str) else part["text"] for part in text)
+    return "" if text is None else str(text)
+
+
+def _rich_text(rich: Any) -> str:
+    """The words of nested blocks, in order, with a line for each block."""
+    words, pending = [], [rich]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, str):
+            words.append(node)
+        elif isinstance(node, list):
+            pending += node[::-1]
+        elif isinstance(node, dict):
+            for key in (key for key in reversed(node) if key in _WORDED_KEYS):
+                is_blocks = key in ("blocks", "items", "rows", "cells") and isinstance(
+                    node[key], list
+                )
+                pending.append([[block, "\n"] for block in node[key]] if is_blocks else node[key])
+    return "".join(words).strip()
+
+
+FORMAT = Format("telegram", read, recognises, communities_apart=True)

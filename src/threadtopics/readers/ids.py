@@ -1,0 +1,91 @@
+"""Ids as exact text: mend what a spreadsheet or a data frame did to them, or refuse."""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+import polars as pl
+
+from threadtopics.errors import InputError
+
+# What people and programs write for "no parent".
+_PLACEHOLDERS = r"0 -1 - NA N/A #N/A <NA> na n/a NaN nan null NULL Null None none NONE nil \N root"
+PLACEHOLDERS = _PLACEHOLDERS.split()
+_AS_FLOAT = r"^-?\d+(?:[.,]\d+|(?:[.,]\d+)?[eE]\+\d{1,3})$"
+_EXACT_BELOW = {pl.Float64: 2**53, pl.Float32: 2**24}
+# Spreadsheets show a number of 12 digits or more with an exponent, and save what they show.
+_SHOWN_WHOLE_BELOW = 10**11
+_ZEROS_BEYOND_CHANCE = 5
+
+
+def exact_ids(columns: list[pl.Series], place: Callable[[int], str]) -> list[pl.Series]:
+    """The id column, then columns that refer to ids, as text with null for a blank.
+
+    `place` names the file and the row at an index.
+    """
+    texts = [_text(column, place) for column in columns]
+    floats = [
+        text.filter(text.str.contains(_AS_FLOAT)).unique(maintain_order=True) for text in texts
+    ]
+    # Among ids such as 1.1 and 1.2, 1.0 is not the number 1.
+    has_fractions = any(found.str.contains(r"[.,]\d*[1-9]\d*$").any() for found in floats)
+    for index, found in enumerate(floats):
+        found = found.filter(found.str.contains("+", literal=True)) if has_fractions else found
+        whole = {value: _whole(value) for value in found}
+        if lost := [value for value, digits in whole.items() if digits is None]:
+            raise _rounded(texts[index], lost[0], place)
+        if whole:
+            texts[index] = texts[index].replace(whole)
+    ids = texts[0]
+    for text in texts:
+        long = text.filter(text.str.contains(r"^\d{16,}$"))
+        if text is not ids:
+            long = long.unique(maintain_order=True)
+        if _end_in_zeros(long) and (text is ids or not long.is_in(ids.implode()).any()):
+            raise _rounded(text, long[0], place)
+    return texts
+
+
+def _text(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype == pl.Duration:
+        raise InputError(
+            f"{place(0)}: the column {column.name} holds {column.dtype} values, not ids; "
+            "name the right columns with --id and --parent."
+        )
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+        lost = column.filter(column.abs() >= _EXACT_BELOW.get(column.dtype.base_type(), 2**11))  # type: ignore[call-overload]
+        if lost.len():
+            raise _rounded(column, lost[0], place)
+        if (column == column.floor()).all():
+            column = column.cast(pl.Int64)
+    if column.dtype == pl.Binary:
+        column = column.bin.encode("hex")
+    text = column.cast(pl.String).str.strip_chars()
+    return text.replace("", None) if (text == "").any() else text
+
+
+def _whole(value: str) -> str | None:
+    """The digits of `12.0` or `1e+05`, or None if some were lost."""
+    number = Decimal(value.replace(",", "."))
+    has_every_digit = int(number.as_tuple().exponent) <= 0
+    if abs(number) >= (2**53 if has_every_digit else _SHOWN_WHOLE_BELOW):
+        return None
+    return str(int(number)) if number == int(number) else value
+
+
+def _end_in_zeros(long: pl.Series) -> bool:
+    """Whether all have only zeros after the 15 digits of a spreadsheet, or the 17 of a float."""
+    for kept in (15, 17):
+        tails = long.str.slice(kept)
+        if (tails.str.len_bytes().sum() or 0) >= _ZEROS_BEYOND_CHANCE:
+            if not tails.str.contains("[1-9]").any():
+                return True
+    return False
+
+
+def _rounded(column: pl.Series, value: object, place: Callable[[int], str]) -> InputError:
+    return InputError(
+        f"{place((column == value).arg_true()[0])}: the ids in the column {column.name} were "
+        f"rounded as numbers ({value}) and cannot be recovered; export or load the data again "
+        "with the id columns as text."
+    )

@@ -1,0 +1,193 @@
+"""What a platform's reader makes of a record, and how those become batches."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from threadtopics.readers.contract import AUTHOR_ID, BATCH_ROWS, BOT, CHAT, EXCLUDED, RANK
+from threadtopics.readers.files import File
+from threadtopics.readers.flatten import columns_of, text_column, text_lists
+from threadtopics.readers.limits import MEGABYTE
+from threadtopics.readers.reading import Reading
+from threadtopics.readers.records import Record
+from threadtopics.readers.sources import Source
+
+EMBEDDED = -1
+_BATCH_CHARACTERS = 32 * MEGABYTE
+_TEXT_FIELDS = ("id", "parent_id", "text", "thread_id", "created_at", "author", "source")
+_OPTIONAL_FIELDS = {
+    "community": ("community", pl.String),
+    "language": ("language", pl.String),
+    "author_id": (AUTHOR_ID, pl.String),
+    "chat": (CHAT, pl.String),
+    "is_repost": ("is_repost", pl.Boolean),
+    "is_bot": (BOT, pl.Boolean),
+    "rank": (RANK, pl.Int64),
+    "is_private": (EXCLUDED, pl.Boolean),
+}
+
+
+class Message(msgspec.Struct, kw_only=True):
+    """Ids may be numbers, and `created_at` is as the platform wrote it."""
+
+    id: Any
+    text: str | None
+    parent_id: Any = None
+    thread_id: Any = None
+    created_at: Any = None
+    author: Any = None
+    author_id: Any = None
+    # Left out, it is the platform.
+    source: str | None = None
+    community: Any = None
+    language: Any = None
+    hashtags: list[Any] | None = None
+    chat: Any = None
+    is_repost: bool | None = None
+    is_bot: bool | None = None
+    is_private: bool | None = None
+    rank: int | None = None
+    # A kind of message that the ledger counts.
+    note: str | None = None
+    carried: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A sound record that is no message."""
+
+    reason: str
+
+
+Parsed = Iterable[Message | Skipped]
+Read = Callable[[Sequence[Source], Reading], Iterator[pl.DataFrame]]
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    read: Read
+    # Whether a record is of this format. It is shown rows of tables only if `in_tables`.
+    recognises: Callable[[Record], object] = lambda record: False
+    in_tables: bool = False
+    # For an export that is a folder: the files to read in it, or none if it is something else.
+    picks: Callable[[Sequence[File]], list[File]] | None = None
+    # That folder, given a file that was picked. Its other files are never opened.
+    export_folder: Callable[[PurePath], PurePath] = lambda path: path.parent
+    # Whether --text and its kin apply.
+    takes_column_names: bool = False
+    # Whether a reply is always in its parent's community.
+    communities_apart: bool = False
+    # The offset from UTC of times that state no zone.
+    zone_hours: int = 0
+
+
+def parse_records(source: Source, reading: Reading, parse: Callable[[Record], Parsed]) -> Parsed:
+    """Parsers index records freely. One that is not shaped as they expect is damaged."""
+    seen = 0
+    for records, lines in source.records(reading):
+        for record, line in zip(records, lines, strict=True):
+            for item in guarded(parse, record):
+                seen += 1
+                if item:
+                    yield item
+                else:
+                    place = f"{source.place(line)} (not shaped like its format)"
+                    reading.damaged(source.name, place, seen, stage="shape")
+    reading.check_damage(source.name, seen, stage="shape")
+
+
+def guarded(parse: Callable[[Any], Parsed], record: Any) -> Iterator[Any]:
+    """Yield what `parse` does, with None for damage. Nested calls confine damage to one part."""
+    try:
+        for item in parse(record):
+            is_broken = isinstance(item, Message) and (
+                type(item.id) not in (str, int) or item.id == "" or type(item.text or "") is not str
+            )
+            yield None if is_broken else item
+    except (LookupError, TypeError, AttributeError, ValueError, ArithmeticError, RecursionError):
+        yield None
+
+
+def each(parse: Callable[[Any], Parsed], parts: Iterable[Any] | None) -> Parsed:
+    """Parse the parts of a page or a chat, so that one damaged part costs only itself."""
+    return chain.from_iterable(guarded(parse, part) for part in parts or ())
+
+
+def record_reader(platform: str, parse: Callable[[Record], Parsed]) -> Read:
+    """The reader of a format whose records can each be understood alone."""
+
+    def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
+        parsed = chain.from_iterable(parse_records(s, reading, parse) for s in sources)
+        return batches(parsed, platform, reading)
+
+    return read
+
+
+def batches(parsed: Parsed, platform: str, reading: Reading) -> Iterator[pl.DataFrame]:
+    held: list[Message] = []
+    characters = 0
+    for item in parsed:
+        if isinstance(item, Skipped):
+            reading.drop(item.reason)
+            continue
+        _count(item, reading)
+        held.append(item)
+        characters += len(item.text or "")
+        if len(held) == BATCH_ROWS or characters > _BATCH_CHARACTERS:
+            yield _batch(held, platform)
+            held, characters = [], 0
+    if held:
+        yield _batch(held, platform)
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """The value under a path of keys, or None where the path ends early."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _count(message: Message, reading: Reading) -> None:
+    if message.is_private:
+        reading.log.dropped["private_posts"] += 1
+    elif message.rank == EMBEDDED:
+        reading.note("embedded_posts")
+    else:
+        reading.note("reposts", bool(message.is_repost))
+        reading.note("bot_posts", bool(message.is_bot))
+        reading.note(message.note or "", bool(message.note))
+
+
+def _batch(messages: list[Message], platform: str) -> pl.DataFrame:
+    def values(field: str) -> list[Any]:
+        return [getattr(message, field) for message in messages]
+
+    columns = [text_column(field, values(field)) for field in _TEXT_FIELDS]
+    for field, (name, dtype) in _OPTIONAL_FIELDS.items():
+        found = values(field)
+        columns.append(
+            text_column(name, found) if dtype == pl.String else pl.Series(name, found, dtype)
+        )
+    if any(tags := values("hashtags")):
+        columns.append(text_lists("hashtags", [found or None for found in tags]))
+    if any(carried := values("carried")):
+        taken = {column.name for column in columns} | {"tokens", "leader_probability"}
+        extra = columns_of([fields or {} for fields in carried], platform)
+        columns += [c for c in extra if c.name not in taken and not c.name.startswith("_")]
+    batch = pl.DataFrame(columns).with_columns(
+        pl.col("text").fill_null(""),
+        pl.col("source").fill_null(platform),
+        pl.col("parent_id", "thread_id", "author", "created_at").replace("", None),
+        pl.col(EXCLUDED).fill_null(False),
+    )
+    unused = [c.name for c in batch if not c.count() and c.name != "parent_id"]
+    batch = batch.drop(unused if batch[EXCLUDED].any() else [*unused, EXCLUDED])
+    return batch.with_columns(
+        pl.col(f"^{RANK}$").fill_null(0), pl.col("^is_repost$").fill_null(False)
+    )
