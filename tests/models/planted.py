@@ -21,7 +21,7 @@ def make_corpus(parent, words, n_words, leader=None, thread_starts=None):
     )
 
 
-def planted_corpus(n_topics=4, n_threads=120, words_per_topic=25, shift=0.1, seed=0):
+def planted_corpus(n_topics=4, n_threads=120, words_per_topic=25, shift=0.1, seed=0, filler=0.2):
     """A corpus and the true topic of each message.
 
     Topic k owns the words from k * words_per_topic on, and one more run of words is filler for
@@ -39,7 +39,7 @@ def planted_corpus(n_topics=4, n_threads=120, words_per_topic=25, shift=0.1, see
             else:
                 topic = random.integers(n_topics) if shifts else topics[above]
             length = random.integers(6, 14)
-            owners = np.where(random.random(length) < 0.2, n_topics, topic)
+            owners = np.where(random.random(length) < filler, n_topics, topic)
             words.append(owners * words_per_topic + random.integers(words_per_topic, size=length))
             parent.append(above)
             leader.append(0.8 if shifts else 0.2)

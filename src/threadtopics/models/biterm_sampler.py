@@ -7,12 +7,14 @@ import numpy as np
 
 from threadtopics.models.blocks import Arrays
 from threadtopics.models.chain import Sampler
-from threadtopics.models.draws import locate, sweep_key, uniform
+from threadtopics.models.draws import locate, sweep_key, uniform, word_ahead
 from threadtopics.models.lanes import (
     LANES,
     bare_kernel,
     filled,
+    keep_loops_rolled,
     padded_zeros,
+    prefetch,
     replaced,
     singles,
     store,
@@ -86,12 +88,14 @@ def _visit(
     key: int,
 ) -> None:
     """Add every biterm to the counts, or else draw its topic anew."""
+    keep_loops_rolled()
     for k in range(topics.n_topics):
         topics.factors[k] = _factor(topics, topics.biterms[k])
     biterm = 0
     for message in range(offsets.size - 1):
         stop = offsets[message + 1]
         for left in range(offsets[message], stop):
+            prefetch(topics.word_topic[word_ahead(word_ids, left)])
             for right in range(left + 1, min(left + window, stop)):
                 first, second, old = word_ids[left], word_ids[right], np.int64(topic[biterm])
                 if counting:
@@ -118,6 +122,7 @@ def _add(topics: _Topics, first: int, second: int, topic: int, change: int) -> N
 @bare_kernel
 def _redraw(topics: _Topics, first: int, second: int, old: int, draw: float) -> int:
     """Draw a biterm's topic anew. It stays in the counts unless it moves, which most do not."""
+    keep_loops_rolled()
     in_first, in_second = topics.word_topic[first], topics.word_topic[second]
     twice = np.int32(first == second)
     own = (

@@ -48,6 +48,7 @@ def run_chain(sampler: Sampler, blocks: Blocks, sweeps: int, seed: int) -> None:
             reached = blocks.remember(run)
             if reached is not sampler.assignments:
                 sampler.start_from(reached)
+                advance(length)
 
 
 def _run_stretch(

@@ -1,4 +1,4 @@
-"""Random choices inside kernels."""
+"""What the compiled samplers share: random numbers, and the choice of an index by weight."""
 
 import numpy as np
 
@@ -7,9 +7,12 @@ from threadtopics.models.lanes import (
     bare_kernel,
     bits_above,
     element,
+    keep_loops_rolled,
     lowest_bit,
     running_sums,
 )
+
+_TOKENS_AHEAD = 16
 
 
 def sweep_key(random: np.random.Generator) -> int:
@@ -27,12 +30,19 @@ def uniform(key: int, index: int) -> float:
 
 
 @bare_kernel
+def word_ahead(word_ids: np.ndarray, token: int) -> int:
+    """The word that a sweep will reach by the time its counts can be fetched."""
+    return word_ids[min(token + _TOKENS_AHEAD, word_ids.size - 1)]
+
+
+@bare_kernel
 def locate(weights: np.ndarray, lane_sums: np.ndarray, target: float) -> int:
     """The index at which the weights, summed one lane after another, pass the target.
 
     `lane_sums` is the sum of the row's steps. Rounding may, very rarely, pick a weight of zero,
     so callers check that the index is no padding.
     """
+    keep_loops_rolled()
     passed = running_sums(lane_sums)
     lane = lowest_bit(bits_above(passed, target) | 1 << (LANES - 1))
     beyond = element(passed, lane) - target

@@ -24,8 +24,8 @@ from threadtopics.text.corpus import Corpus
 
 # word2vec silently drops what a sentence holds beyond this.
 _LONGEST_SENTENCE = 10_000
-# Weights are float32. Ranks below this share of the best word's weight would be lost to zero.
-_LEAST_LOG_WEIGHT = -60.0
+# With much less training than this, the vectors stay near their random start.
+_TOKENS_TO_TRAIN = 1_000_000
 
 
 @dataclass(eq=False)
@@ -42,7 +42,8 @@ class GMTM(TopicModel):
     dimensions: int = 100
     # Words of context on each side.
     window: int = 5
-    epochs: int = 5
+    # Passes of word2vec; by default 5, and more for a small corpus.
+    epochs: int | None = None
     # Rank a topic's words by count times membership, which is not the paper's rule, rather than
     # by density, which ignores how common a word is.
     rank_by_count: bool = False
@@ -90,8 +91,9 @@ class GMTM(TopicModel):
             seed=self.seed,
         )
         model.build_vocab_from_freq({int(word): int(blocks.word_counts[word]) for word in seen})
-        rates = np.linspace(model.alpha, model.min_alpha, self.epochs + 1)
-        with progress("Training word vectors", self.epochs) as advance:
+        epochs = self.epochs or int(np.clip(_TOKENS_TO_TRAIN // blocks.n_tokens, 5, 200))
+        rates = np.linspace(model.alpha, model.min_alpha, epochs + 1)
+        with progress("Training word vectors", epochs) as advance:
             for start, end in pairwise(rates):
                 model.train(
                     _Sentences(blocks),
@@ -129,10 +131,9 @@ class GMTM(TopicModel):
 
 
 def _ranked_by_density(log_density: np.ndarray) -> np.ndarray:
-    """Each topic's densities as shares, with the smallest raised so that their order survives."""
-    logs = log_density - log_density.max(axis=1, keepdims=True)
-    excess = np.maximum(_LEAST_LOG_WEIGHT - logs, 0)
-    return normalised(np.exp(logs + excess - np.log1p(excess)))
+    """Shares that fall as 1 / rank, like word counts. The densities would leave one word a topic."""
+    ranks = np.argsort(np.argsort(-log_density, axis=1, kind="stable"), axis=1)
+    return normalised(1 / (ranks + 1))
 
 
 @dataclass

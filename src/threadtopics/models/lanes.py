@@ -205,3 +205,30 @@ def bits_above(typing: Any, lanes: Any, bound: Any) -> Any:
 def lowest_bit(typing: Any, bits: Any) -> Any:
     """The place of the lowest set bit."""
     return bits(bits), lambda context, builder, _, values: builder.cttz(values[0], cgutils.true_bit)
+
+
+@intrinsic
+def prefetch(typing: Any, row: Any) -> Any:
+    """Start bringing a row into the cache. Waiting for rows is a sampler's largest cost."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        array = context.make_array(row)(context, builder, values[0])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        steps = cgutils.intp_t(0), array.nitems, cgutils.intp_t(LANES)
+        with cgutils.for_range_slice(builder, *steps) as (start, _):
+            address = builder.bitcast(builder.gep(array.data, [start]), cgutils.voidptr_t)
+            # To read, to keep in every level of cache, as data.
+            builder.call(fetch, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    return types.none(row), build
+
+
+@intrinsic
+def keep_loops_rolled(typing: Any) -> Any:
+    """Tell LLVM not to unroll this kernel's short loops, which slows them and their compilation."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.function.attributes.add("optsize")
+
+    return types.none(), build

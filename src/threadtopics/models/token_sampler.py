@@ -7,17 +7,19 @@ import numpy as np
 
 from threadtopics.models.blocks import Arrays
 from threadtopics.models.chain import Sampler, cross_count
-from threadtopics.models.draws import locate, sweep_key, uniform
+from threadtopics.models.draws import locate, sweep_key, uniform, word_ahead
 from threadtopics.models.lanes import (
     LANES,
     bare_kernel,
     bits_above,
     doubles,
     filled,
+    keep_loops_rolled,
     lowest_bit,
     padded,
     padded_copy,
     padded_zeros,
+    prefetch,
     replaced,
     singles,
     store,
@@ -148,6 +150,7 @@ class AggregationSampler(_TokenSampler):
 @bare_kernel
 def _redraw(topics: _Topics, in_document: np.ndarray, word: int, old: int, draw: float) -> int:
     """Draw a token's topic anew. It stays in the counts unless it moves, which most do not."""
+    keep_loops_rolled()
     in_word, one = topics.word_topic[word], np.float32(1)
     own = (
         (np.float32(in_document[old] - 1) + topics.topic_prior)
@@ -187,11 +190,13 @@ def _sweep_documents(
     in_document: np.ndarray,
     key: int,
 ) -> None:
+    keep_loops_rolled()
     for document in range(documents.size - 1):
         first, stop = documents[document], documents[document + 1]
         for token in range(first, stop):
             in_document[topic[token]] += 1
         for token in range(first, stop):
+            prefetch(topics.word_topic[word_ahead(word_ids, token)])
             old, draw = np.int64(topic[token]), uniform(key, token)
             topic[token] = _redraw(topics, in_document, word_ids[token], old, draw)
         for token in range(first, stop):
@@ -208,6 +213,7 @@ def _sweep_snippets(
     pseudo: _Pseudo,
     key: int,
 ) -> None:
+    keep_loops_rolled()
     for token in range(word_ids.size):
         share = np.float32(1) / np.float32(pseudo.sizes[document[token]])
         pseudo.word_shares[word_ids[token], document[token]] += share
@@ -217,6 +223,8 @@ def _sweep_snippets(
             continue
         n_candidates = _find_candidates(pseudo, word_ids[first:stop])
         for token in range(first, stop):
+            prefetch(topics.word_topic[word_ahead(word_ids, token)])
+            prefetch(pseudo.word_shares[word_ahead(word_ids, token)])
             old, home = np.int64(topic[token]), np.int64(document[token])
             if n_candidates > 1 or pseudo.candidates[0] != home:
                 home = _rehouse(topics, pseudo, n_candidates, home, old, uniform(key, 2 * token))
@@ -228,6 +236,7 @@ def _sweep_snippets(
 @bare_kernel
 def _find_candidates(pseudo: _Pseudo, words: np.ndarray) -> int:
     """Weigh each pseudo-document as the source of these words, and list the likely ones."""
+    keep_loops_rolled()
     fit = pseudo.fit
     for start in range(0, fit.size, LANES):
         store(fit, start, doubles(pseudo.first_sizes, start))
@@ -261,6 +270,7 @@ def _rehouse(
     topics: _Topics, pseudo: _Pseudo, n_candidates: int, home: int, topic: int, draw: float
 ) -> int:
     """Draw a token's pseudo-document anew, given its topic."""
+    keep_loops_rolled()
     pseudo.document_topic[home, topic] -= 1
     pseudo.sizes[home] -= 1
     topic_mass = topics.n_topics * np.float64(topics.topic_prior)

@@ -12,7 +12,7 @@ from threadtopics.models.blocks import Arrays
 from threadtopics.models.chain import Sampler, cross_count
 from threadtopics.models.draws import sweep_key
 from threadtopics.models.lanes import padded, padded_copy, padded_zeros
-from threadtopics.models.tree_sweep import LEADER, Forest, Scratch, Table, sweep_trees
+from threadtopics.models.tree_sweep import LEADER, Counts, Forest, Scratch, Table, sweep_trees
 from threadtopics.text.corpus import Corpus, offsets_of
 
 
@@ -43,7 +43,6 @@ class TreeSampler(Sampler):
             offsets_of(n_children),
             self.leader,
             self.mixture_of,
-            int(self.coin_per_role),
         )
         most_rows = max(corpus.lengths.max(), n_children.max()) + 1
         self._scratch = Scratch(
@@ -84,12 +83,14 @@ class TreeSampler(Sampler):
                 counts, padded_copy(counts.sum(axis)), float(prior), outcomes * float(prior)
             )
 
-        self._tables = (
+        self._counts = Counts(
             table(words, 0, self.word_prior, corpus.n_words),
+            background,
             table(mixtures, 1, self.mixture_prior, n_topics),
-            table(transitions, 1, self.transition_prior, n_topics),
             table(arrivals, 0, self.transition_prior, n_topics),
+            transitions,
             table(coins, 1, self.background_prior, 2),
+            int(self.coin_per_role),
         )
         self.word_topic, self.background = words[:, :n_topics], background
         self.mixtures, self.transitions = mixtures[:, :n_topics], transitions[:, :n_topics]
@@ -99,8 +100,7 @@ class TreeSampler(Sampler):
         sweep_trees(
             self._forest,
             *(self.assignments[name] for name in ("topic", "role", "switch")),
-            *self._tables,
-            self.background,
+            self._counts,
             self._scratch,
             sweep_key(random),
         )

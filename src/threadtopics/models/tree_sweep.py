@@ -4,8 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.models.draws import locate, uniform
-from threadtopics.models.lanes import LANES, bare_kernel, doubles, filled, replaced, store, total
+from threadtopics.models.draws import locate, uniform, word_ahead
+from threadtopics.models.lanes import (
+    LANES,
+    bare_kernel,
+    doubles,
+    filled,
+    keep_loops_rolled,
+    prefetch,
+    replaced,
+    store,
+    total,
+)
 
 FOLLOWER, LEADER = 0, 1
 TOPICAL, BACKGROUND = 0, 1
@@ -22,8 +32,6 @@ class Forest(NamedTuple):
     child_offsets: np.ndarray
     leader: np.ndarray
     mixture_of: np.ndarray
-    # A role's coin is role * coin_step.
-    coin_step: int
 
 
 class Table(NamedTuple):
@@ -33,6 +41,20 @@ class Table(NamedTuple):
     totals: np.ndarray
     prior: float
     mass: float
+
+
+class Counts(NamedTuple):
+    # Words by topics, and each word's tokens in the background.
+    words: Table
+    background: np.ndarray
+    # Mixtures by the topics of their leaders.
+    mixtures: Table
+    # Followers' topics by their parents', and the same turned, so that both read along rows.
+    arrivals: Table
+    departures: np.ndarray
+    # Coins by switches. A role's coin is role * coin_step.
+    coins: Table
+    coin_step: int
 
 
 class Scratch(NamedTuple):
@@ -50,100 +72,110 @@ class Scratch(NamedTuple):
     choices: np.ndarray
 
 
+class _Message(NamedTuple):
+    """All that a message's role and topic are counted with."""
+
+    topical: np.ndarray
+    n_background: int
+    mixture: int
+    # The topic of its parent, and those of its followers.
+    source: int
+    targets: np.ndarray
+
+
 @bare_kernel
 def sweep_trees(
     forest: Forest,
     topic: np.ndarray,
     role: np.ndarray,
     switch: np.ndarray,
-    words: Table,
-    mixtures: Table,
-    transitions: Table,
-    arrivals: Table,
-    coins: Table,
-    background: np.ndarray,
+    counts: Counts,
     scratch: Scratch,
     key: int,
 ) -> None:
-    """`words` is words by topics. `arrivals` is `transitions` turned, so that rows are targets."""
+    keep_loops_rolled()
     width = scratch.weights.size
-    for message in range(topic.size):
-        first, stop = forest.offsets[message], forest.offsets[message + 1]
-        n_topical = n_followers = 0
-        for token in range(first, stop):
-            scratch.words[n_topical] = forest.word_ids[token]
-            n_topical += switch[token] == TOPICAL
-        for place in range(forest.child_offsets[message], forest.child_offsets[message + 1]):
-            scratch.targets[n_followers] = topic[forest.children[place]]
-            n_followers += role[forest.children[place]] == FOLLOWER
-        topical, targets = scratch.words[:n_topical], scratch.targets[:n_followers]
-        n_background = stop - first - n_topical
+    for index in range(topic.size):
+        message = _gather(forest, index, topic, role, switch, counts, scratch)
+        k, leads = np.int64(topic[index]), np.int64(role[index])
+        _count(counts, message, k, leads, np.int64(-1))
+        _weigh_topics(counts, message, scratch)
+        choice = _choose(counts, message, forest.leader[index], scratch, uniform(key, index))
+        if scratch.choices[choice] > 0:
+            leads = np.int64(choice >= width)
+            k = choice - leads * width
+        _count(counts, message, k, leads, np.int64(1))
+        topic[index], role[index] = k, leads
+        first, stop = forest.offsets[index], forest.offsets[index + 1]
+        words, switches = forest.word_ids[first:stop], switch[first:stop]
+        _redraw_switches(counts, words, switches, k, leads, key, topic.size + first)
+
+
+@bare_kernel
+def _gather(
+    forest: Forest,
+    index: int,
+    topic: np.ndarray,
+    role: np.ndarray,
+    switch: np.ndarray,
+    counts: Counts,
+    scratch: Scratch,
+) -> _Message:
+    keep_loops_rolled()
+    first, stop = forest.offsets[index], forest.offsets[index + 1]
+    n_topical = n_followers = 0
+    for token in range(first, stop):
+        prefetch(counts.words.counts[word_ahead(forest.word_ids, token)])
+        scratch.words[n_topical] = forest.word_ids[token]
+        n_topical += switch[token] == TOPICAL
+    for place in range(forest.child_offsets[index], forest.child_offsets[index + 1]):
+        scratch.targets[n_followers] = topic[forest.children[place]]
+        n_followers += role[forest.children[place]] == FOLLOWER
+    return _Message(
+        scratch.words[:n_topical],
+        stop - first - n_topical,
+        forest.mixture_of[index],
         # A root never follows, so any topic can stand for its parent's.
-        source, mixture = (
-            np.int64(topic[max(forest.parent[message], 0)]),
-            forest.mixture_of[message],
-        )
-
-        k, leads = np.int64(topic[message]), np.int64(role[message])
-        for change in (-1, 1):
-            if change == 1:
-                _weigh_topics(words, topical, arrivals, targets, scratch)
-                lead = np.float64(forest.leader[message])
-                follow = 1 - lead
-                if 0 < lead < 1:
-                    lead *= _coin_odds(coins, n_topical, n_background)
-                draw = uniform(key, message)
-                choice = _choose(
-                    transitions, source, follow, mixtures, mixture, lead, targets, scratch, draw
-                )
-                if scratch.choices[choice] > 0:
-                    leads = np.int64(choice >= width)
-                    k = choice - leads * width
-            for word in topical:
-                words.counts[word, k] += change
-            words.totals[k] += change * n_topical
-            coin = leads * forest.coin_step
-            coins.counts[coin, TOPICAL] += change * n_topical
-            coins.counts[coin, BACKGROUND] += change * n_background
-            coins.totals[coin] += change * (stop - first)
-            mixtures.counts[mixture, k] += change * leads
-            mixtures.totals[mixture] += change * leads
-            _add_edge(transitions, arrivals, source, k, change * (1 - leads))
-            for target in targets:
-                _add_edge(transitions, arrivals, k, np.int64(target), change * 1)
-        topic[message], role[message] = k, leads
-        _redraw_switches(
-            forest.word_ids[first:stop],
-            switch[first:stop],
-            words,
-            k,
-            coins,
-            coin,
-            background,
-            key,
-            topic.size + first,
-        )
+        np.int64(topic[max(forest.parent[index], 0)]),
+        scratch.targets[:n_followers],
+    )
 
 
 @bare_kernel
-def _add_edge(transitions: Table, arrivals: Table, source: int, target: int, change: int) -> None:
-    transitions.counts[source, target] += change
-    transitions.totals[source] += change
-    arrivals.counts[target, source] += change
-    arrivals.totals[source] += change
+def _count(counts: Counts, message: _Message, topic: int, role: int, change: int) -> None:
+    """Add a message and the edges to its followers to the counts, or take them out."""
+    keep_loops_rolled()
+    for word in message.topical:
+        counts.words.counts[word, topic] += change
+    counts.words.totals[topic] += change * message.topical.size
+    coins, coin = counts.coins, role * counts.coin_step
+    coins.counts[coin, TOPICAL] += change * message.topical.size
+    coins.counts[coin, BACKGROUND] += change * message.n_background
+    coins.totals[coin] += change * (message.topical.size + message.n_background)
+    counts.mixtures.counts[message.mixture, topic] += change * role
+    counts.mixtures.totals[message.mixture] += change * role
+    _count_edge(counts, message.source, topic, change * (1 - role))
+    for target in message.targets:
+        _count_edge(counts, topic, np.int64(target), change)
 
 
 @bare_kernel
-def _weigh_topics(
-    words: Table, topical: np.ndarray, arrivals: Table, targets: np.ndarray, scratch: Scratch
-) -> None:
+def _count_edge(counts: Counts, source: int, target: int, change: int) -> None:
+    counts.departures[source, target] += change
+    counts.arrivals.counts[target, source] += change
+    counts.arrivals.totals[source] += change
+
+
+@bare_kernel
+def _weigh_topics(counts: Counts, message: _Message, scratch: Scratch) -> None:
     """Set `scratch.weights` to how well each topic explains these words and these followers."""
+    keep_loops_rolled()
     weights, logs = scratch.weights, scratch.logs
     for start in range(0, weights.size, LANES):
         store(weights, start, doubles(scratch.real, start))
-    in_logs = topical.size + targets.size > _SAFE_FACTORS
-    _multiply_rising(words, topical, scratch, in_logs)
-    _multiply_rising(arrivals, targets, scratch, in_logs)
+    in_logs = message.topical.size + message.targets.size > _SAFE_FACTORS
+    _multiply_rising(counts.words, message.topical, scratch, in_logs)
+    _multiply_rising(counts.arrivals, message.targets, scratch, in_logs)
     if in_logs:
         peak = -np.inf
         for k in range(logs.size):
@@ -154,7 +186,8 @@ def _weigh_topics(
 
 @bare_kernel
 def _multiply_rising(table: Table, rows: np.ndarray, scratch: Scratch, in_logs: bool) -> None:
-    """Multiply each column's weight by its probability of yielding these rows, one after another."""
+    """Multiply each column's weight by its probability of yielding these rows in turn."""
+    keep_loops_rolled()
     for place in range(rows.size):
         scratch.bonus[place] = table.prior + scratch.repeats[rows[place]]
         scratch.repeats[rows[place]] += 1
@@ -178,6 +211,7 @@ def _multiply_rising(table: Table, rows: np.ndarray, scratch: Scratch, in_logs: 
 @bare_kernel
 def _coin_odds(coins: Table, n_topical: int, n_background: int) -> float:
     """How much likelier a message's switches are for a leader than for a follower."""
+    keep_loops_rolled()
     odds, log_odds = 1.0, 0.0
     for place in range(n_topical + n_background):
         side = np.int64(place >= n_topical)
@@ -191,32 +225,28 @@ def _coin_odds(coins: Table, n_topical: int, n_background: int) -> float:
 
 
 @bare_kernel
-def _choose(
-    transitions: Table,
-    source: int,
-    follow: float,
-    mixtures: Table,
-    mixture: int,
-    lead: float,
-    targets: np.ndarray,
-    scratch: Scratch,
-    draw: float,
-) -> int:
-    """Draw a place in `scratch.choices`, given the weights of the two roles."""
-    leaving = transitions.totals[source] + transitions.mass
-    follow /= leaving
-    lead /= mixtures.totals[mixture] + mixtures.mass
+def _choose(counts: Counts, message: _Message, leader: float, scratch: Scratch, draw: float) -> int:
+    """Draw a role and a topic, as a place in `scratch.choices`."""
+    keep_loops_rolled()
+    mixtures, source, targets = counts.mixtures, message.source, message.targets
+    leaving = counts.arrivals.totals[source] + counts.arrivals.mass
+    follow = (1.0 - leader) / leaving
+    lead = leader / (mixtures.totals[message.mixture] + mixtures.mass)
+    if 0 < leader < 1:
+        lead *= _coin_odds(counts.coins, message.topical.size, message.n_background)
     # A follower that keeps its parent's topic adds to the row that its own followers draw from.
-    staying = transitions.counts[source, source] + transitions.prior
+    staying = counts.departures[source, source] + counts.arrivals.prior
     for target in targets:
         staying += target == source
     staying *= leaving / (leaving + targets.size)
     width, sums = scratch.weights.size, filled(0.0)
     for start in range(0, width, LANES):
         weights = doubles(scratch.weights, start)
-        moves = doubles(transitions.counts[source], start) + transitions.prior
+        moves = doubles(counts.departures[source], start) + counts.arrivals.prior
         following = weights * replaced(moves, source - start, staying) * follow
-        leading = weights * (doubles(mixtures.counts[mixture], start) + mixtures.prior) * lead
+        leading = (
+            weights * (doubles(mixtures.counts[message.mixture], start) + mixtures.prior) * lead
+        )
         store(scratch.choices, start, following)
         store(scratch.choices, width + start, leading)
         sums += following + leading
@@ -225,17 +255,18 @@ def _choose(
 
 @bare_kernel
 def _redraw_switches(
+    counts: Counts,
     word_ids: np.ndarray,
     switch: np.ndarray,
-    words: Table,
     topic: int,
-    coins: Table,
-    coin: int,
-    background: np.ndarray,
+    role: int,
     key: int,
     first_draw: int,
 ) -> None:
     """Decide anew, for each token of a message, between its topic and the background."""
+    keep_loops_rolled()
+    words, background = counts.words, counts.background
+    coins, coin = counts.coins, role * counts.coin_step
     coin_topical = coins.counts[coin, TOPICAL] + coins.prior
     coin_background = coins.counts[coin, BACKGROUND] + coins.prior
     in_topic = words.totals[topic] + words.mass
