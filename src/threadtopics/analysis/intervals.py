@@ -1,0 +1,183 @@
+"""95% intervals for shares, from leaving out one whole thread at a time (the jackknife).
+
+The jackknife's variance becomes an effective number of independent messages, and that a Wilson
+interval, which stays honest near 0 and 1. docs/statistics.md gives the reasons and the coverage.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+# A group in fewer threads has a share but no interval.
+LEAST_THREADS = 5
+_Z = 1.959964
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Arrays of groups by categories. NaN where there is too little to say."""
+
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def widened_to(self, other: "Estimate") -> "Estimate":
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return Estimate(self.value, low, high)
+
+
+class Tally:
+    """The weight that each thread gives to each category in each group.
+
+    A *cell* is a group, thread and category that occur together; a *part* is all that a thread
+    has in one group. Both are kept sorted, so no sum depends on the order of the messages.
+    """
+
+    def __init__(
+        self,
+        group: np.ndarray,
+        thread: np.ndarray,
+        category: np.ndarray,
+        shape: tuple[int, int],
+        weight: np.ndarray | None = None,
+    ) -> None:
+        self.shape = n_groups, n_categories = shape
+        self._n_threads = int(thread.max(initial=0)) + 1
+        key = (group.astype(np.int64) * self._n_threads + thread) * n_categories + category
+        key, cell_weight = _summed(key, weight)
+        self._category = (key % n_categories).astype(np.int32)
+        key //= n_categories
+        starts = _run_starts(key)
+        self._part = np.repeat(np.arange(starts.size, dtype=np.int32), _gaps(starts, key.size))
+        self._group = (key[starts] // self._n_threads).astype(np.int32)
+        self._thread = (key[starts] % self._n_threads).astype(np.int32)
+        del key, starts
+
+        part_weight = np.bincount(self._part, cell_weight)
+        self.threads = np.bincount(self._group, minlength=n_groups)
+        totals = self._by_category(cell_weight)
+        total = totals.sum(axis=1, keepdims=True)
+        self._share = _ratio(totals, total, np.nan)
+        # Without a thread, a share falls by `_pull` of its cell less share x `_size` of its part.
+        rest = total[self._group, 0] - part_weight
+        self._size = _ratio(part_weight, rest, 0)
+        self._pull = _ratio(cell_weight, rest[self._part], 0)
+
+    @cached_property
+    def shares(self) -> Estimate:
+        share, spread = self._share, self._share * (1 - self._share)
+        own = _ratio(self._variance, spread, 0)
+        # A small topic whose large threads happen to be absent looks steadier than it is. The
+        # group's other topics show how much its threads can sway a share.
+        pooled = _ratio(self._variance.sum(axis=1), spread.sum(axis=1), 0)
+        unanimous = np.where(spread.sum(axis=1) == 0, self._concentration, 0)
+        low, high = _wilson(share, np.maximum(own, np.maximum(pooled, unanimous)[:, None]))
+        return self._estimate(share, low, high)
+
+    def means(self, score: np.ndarray) -> Estimate:
+        """Each group's mean, as one column, when each category has a `score` from 0 to 1."""
+        mean = (self._share * score).sum(axis=1)
+        pull = np.bincount(self._part, self._pull * score[self._category])
+        variance = self._by_group((pull - mean[self._group] * self._size) ** 2)
+        low, high = _wilson(mean, _ratio(variance, mean * (1 - mean), 0))
+        return self._estimate(mean[:, None], low[:, None], high[:, None])
+
+    def differences(self, baseline: int) -> Estimate:
+        """Each group's shares less those of `baseline`, by Newcombe's way of joining intervals."""
+        shares = self.shares
+        below, above = shares.value - shares.low, shares.high - shares.value
+        scale = np.sqrt(self._variance * self._variance[baseline])
+        correlation = _ratio(self._covariance(baseline), scale, 0).clip(-1, 1)
+
+        def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+            return np.sqrt((first**2 + second**2 - 2 * correlation * first * second).clip(0))
+
+        value = shares.value - shares.value[baseline]
+        low, high = value - joined(below, above[baseline]), value + joined(above, below[baseline])
+        return Estimate(value, low.clip(-1), high.clip(max=1))
+
+    @cached_property
+    def _variance(self) -> np.ndarray:
+        return (
+            self._by_category(self._pull**2)
+            - 2 * self._share * self._by_category(self._pull * self._size[self._part])
+            + self._share**2 * self._by_group(self._size**2)[:, None]
+        ).clip(0)
+
+    @property
+    def _concentration(self) -> np.ndarray:
+        """One over the effective number of threads (Kish)."""
+        return self._by_group((self._size / (1 + self._size)) ** 2)
+
+    def _covariance(self, baseline: int) -> np.ndarray:
+        """Of each group's shares with the baseline's, through the threads that they share."""
+        n_groups, n_categories = self.shape
+        part_ends = np.searchsorted(self._group, np.arange(n_groups + 1))
+        cell_ends = np.searchsorted(self._part, part_ends)
+
+        def effects(group: int) -> tuple[np.ndarray, ...]:
+            parts, cells = (slice(*ends[group : group + 2]) for ends in (part_ends, cell_ends))
+            size = np.zeros(self._n_threads)
+            size[self._thread[parts]] = self._size[parts]
+            thread = self._thread[self._part[cells]].astype(np.int64)
+            return size, thread, self._category[cells], self._pull[cells]
+
+        covariance = np.zeros(self.shape)
+        base_size, base_thread, base_category, base_pull = effects(baseline)
+        base_key, base_share = base_thread * n_categories + base_category, self._share[baseline]
+        for group, share in enumerate(self._share):
+            size, thread, category, pull = effects(group)
+            key = thread * n_categories + category
+            match = np.searchsorted(base_key, key).clip(max=base_key.size - 1)
+            both = np.where(base_key[match] == key, base_pull[match], 0)
+            with_base = pull * (both - base_share[category] * base_size[thread])
+            covariance[group] = np.bincount(category, with_base, n_categories) - share * (
+                np.bincount(base_category, base_pull * size[base_thread], n_categories)
+                - base_share * (size * base_size).sum()
+            )
+        return covariance
+
+    def _estimate(self, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> Estimate:
+        few = (self.threads < LEAST_THREADS)[:, None]
+        return Estimate(value, np.where(few, np.nan, low), np.where(few, np.nan, high))
+
+    def _by_group(self, of_parts: np.ndarray) -> np.ndarray:
+        return np.bincount(self._group, of_parts, self.shape[0])
+
+    def _by_category(self, of_cells: np.ndarray) -> np.ndarray:
+        n_groups, n_categories = self.shape
+        place = self._group[self._part] * np.int64(n_categories) + self._category
+        return np.bincount(place, of_cells, n_groups * n_categories).reshape(self.shape)
+
+
+def _wilson(share: np.ndarray, inverse_count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    stretch = _Z**2 * inverse_count
+    middle = (share + stretch / 2) / (1 + stretch)
+    half = np.sqrt(stretch * share * (1 - share) + stretch**2 / 4) / (1 + stretch)
+    return (middle - half).clip(0, share), (middle + half).clip(share, 1)
+
+
+def _summed(key: np.ndarray, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys, rising, and the weight of each. Sorts `key` in place."""
+    if weight is not None:
+        weight = weight[np.lexsort((weight, key))]
+    key.sort()
+    starts = _run_starts(key)
+    if weight is None:
+        return key[starts], _gaps(starts, key.size).astype(np.float64)
+    return key[starts], np.add.reduceat(weight, starts)
+
+
+def _run_starts(rising: np.ndarray) -> np.ndarray:
+    is_new = np.ones(rising.size, bool)
+    is_new[1:] = rising[1:] != rising[:-1]
+    return np.flatnonzero(is_new)
+
+
+def _gaps(starts: np.ndarray, end: int) -> np.ndarray:
+    return np.diff(starts, append=end)
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full(top.shape, float(otherwise)), where=bottom > 0)

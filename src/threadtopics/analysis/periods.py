@@ -1,0 +1,44 @@
+"""Calendar periods: which suits a span of dates, and what each is called."""
+
+import numpy as np
+import polars as pl
+
+# Shortest first, with the duration as polars writes it.
+PERIODS = {
+    "hour": "1h",
+    "day": "1d",
+    "week": "1w",
+    "month": "1mo",
+    "quarter": "3mo",
+    "half-year": "6mo",
+    "year": "1y",
+}
+_DAYS = dict(zip(PERIODS, (1 / 24, 1, 7, 30.4, 91.3, 182.6, 365.25), strict=True))
+_FORMATS = {"hour": "%Y-%m-%d %H:00", "month": "%Y-%m", "quarter": "%Y-Q%q", "year": "%Y"}
+_DAY = 86_400_000_000
+_MOST_PERIODS, _FEWEST_PERIODS = 40, 5
+_THREADS_A_PERIOD = 12
+
+
+def usual_span(times: pl.Series) -> pl.Series:
+    """The first and last time, ignoring a few that lie far from all the rest, such as 1970."""
+    known = np.sort(times.drop_nulls().to_physical().to_numpy())
+    few = max(known.size // 50, min(known.size // 10, 5))
+    early, late = int(known[few]), int(known[-1 - few])
+    reach = max(2 * (late - early), 31 * _DAY)
+    usual = known[(known >= early - reach) & (known <= late + reach)]
+    return pl.Series(usual[[0, -1]]).cast(times.dtype)
+
+
+def choose_period(span: pl.Series, n_threads: int) -> str:
+    """The shortest period that leaves a readable number of them, each with enough threads."""
+    first, last = span.to_physical()
+    most = min(max(n_threads / _THREADS_A_PERIOD, _FEWEST_PERIODS), _MOST_PERIODS)
+    return next((name for name in PERIODS if (last - first) / _DAY <= most * _DAYS[name]), "year")
+
+
+def period_names(starts: pl.Series, period: str) -> list[str]:
+    """A week is named by its Monday."""
+    if period == "half-year":
+        return [f"{start.year}-H{1 + start.month // 7}" for start in starts]
+    return starts.dt.to_string(_FORMATS.get(period, "%Y-%m-%d")).to_list()
