@@ -131,7 +131,7 @@ class GMTM(TopicModel):
 
 
 def _ranked_by_density(log_density: np.ndarray) -> np.ndarray:
-    """Shares that fall as 1 / rank, like word counts. The densities would leave one word a topic."""
+    """Shares that fall as 1 / rank, like word counts. Raw densities leave a topic one word."""
     ranks = np.argsort(np.argsort(-log_density, axis=1, kind="stable"), axis=1)
     return normalised(1 / (ranks + 1))
 
