@@ -1,0 +1,45 @@
+"""The command that trains a leader detector."""
+
+from typing import Annotated, Any
+
+from typer import Option, Typer
+
+from threadtopics.cli.options import AsJson, Inputs, Output, option_group, reading
+from threadtopics.cli.printing import counted, show, show_json, show_table
+
+commands = Typer()
+
+
+@commands.command("train-leaders")
+@option_group(reading)
+def train_leaders(
+    inputs: Inputs,
+    output: Output,
+    reading: dict[str, Any],
+    labels: Annotated[
+        str, Option(metavar="COLUMN", help="The column of leader/follower, 1/0 or yes/no.")
+    ] = "leader",
+    as_json: AsJson = False,
+) -> None:
+    """Learn which replies raise a subject, from your own labels."""
+    from threadtopics.workflows.train_leaders import train_leaders
+
+    summary = train_leaders(inputs, output, labels=labels, **reading)
+    if as_json:
+        show_json({"detector": output} | summary)
+        return
+    show(
+        f"Learned from {counted(summary['leaders'], 'leader')} and "
+        f"{counted(summary['followers'], 'follower')} in {counted(summary['threads'], 'thread')}."
+    )
+    if summary["labelled_first_posts"]:
+        unused = counted(summary["labelled_first_posts"], "first post")
+        show(f"A first post always leads, so the labels of {unused} were not used.")
+    if not summary["held_out"]:
+        show("One thread holds all labels, so none could be held out to test the detector.")
+    scores = {"yours, on held-out threads": summary["held_out"], "shipped": summary["shipped"]}
+    show_table(
+        ["detector", "F1", "AUC"],
+        [(name, f"{of['f1']:.3f}", f"{of['auc']:.3f}") for name, of in scores.items() if of],
+    )
+    show(f"Wrote {output}. Use it with: threadtopics fit INPUT -o RUN --leaders {output}")

@@ -1,0 +1,114 @@
+"""Train a leader detector on the user's own labels."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from threadtopics.errors import InputError, SettingError
+from threadtopics.leaders import training
+from threadtopics.leaders.crf import FOLLOWER, LEADER, UNLABELLED
+from threadtopics.leaders.detector import load_detector
+from threadtopics.leaders.features import features_of
+from threadtopics.readers.header import name_key
+from threadtopics.store.arrays import save_json
+from threadtopics.text.corpus import Corpus
+from threadtopics.text.words import split_words
+from threadtopics.workflows.prepare import prepare_in_memory
+from threadtopics.workflows.settings import read_options_from
+
+_SPELLINGS = {
+    **dict.fromkeys(["leader", "l", "1", "yes", "y", "true"], LEADER),
+    **dict.fromkeys(["follower", "f", "0", "no", "n", "false"], FOLLOWER),
+    **dict.fromkeys(["", "na", "n/a", "nan", "null", "none", "-"], UNLABELLED),
+}
+_NAMED_IN_AN_ERROR = 5
+
+
+def train_leaders(
+    inputs: Any, output: str | Path, *, labels: str = "leader", **read_options: Any
+) -> dict[str, Any]:
+    """Learn a detector for `fit(leaders=output)`.
+
+    Args:
+        inputs: What `fit` takes. It is held in memory.
+        output: The JSON file to write.
+        labels: A column of leader/follower, 1/0 or yes/no, which may be partly empty.
+        read_options: As for `fit`.
+
+    Returns:
+        The numbers of labels, and F1 and AUC on held-out threads (None if one thread holds all
+        labels) beside those of the shipped detector.
+    """
+    output = Path(output)
+    _check_replaceable(output)
+    prepared = prepare_in_memory(inputs, read_options_from(read_options))
+    known = _read_labels(prepared.messages, labels)
+    examples = examples_of(prepared.corpus, prepared.messages, known)
+    labelled = examples.is_labelled
+    is_leader = known[labelled] == LEADER
+    if is_leader.all() or not is_leader.any():
+        raise InputError(
+            f"The column '{labels}' marks {is_leader.sum()} replies as leaders and "
+            f"{(~is_leader).sum()} as followers; label some of each (a first post always leads)."
+        )
+    held_out = training.held_out_probability(examples)
+    shipped = load_detector().probability_from(examples.parent, examples.features)
+    summary = {
+        "leaders": int(is_leader.sum()),
+        "followers": int((~is_leader).sum()),
+        "unlabelled_replies": int((~labelled & (examples.parent >= 0)).sum()),
+        "labelled_first_posts": int(((known != UNLABELLED) & (examples.parent < 0)).sum()),
+        "threads": np.unique(examples.thread[labelled]).size,
+        "held_out": None
+        if held_out is None
+        else training.f1_and_auc(is_leader, held_out[labelled]),
+        "shipped": training.f1_and_auc(is_leader, shipped[labelled]),
+    }
+    output.parent.mkdir(parents=True, exist_ok=True)
+    save_json(output, training.train_detector(examples).to_json() | {"training": summary})
+    return summary
+
+
+def examples_of(corpus: Corpus, messages: pl.DataFrame, labels: np.ndarray) -> training.Examples:
+    """`messages` and `labels` are in corpus order."""
+    words = split_words(messages["text"], messages.get_column("tokens", default=None))
+    features = features_of(corpus.parent, words, messages["text"])
+    return training.Examples(corpus.parent, features, labels, corpus.thread_of)
+
+
+def _read_labels(messages: pl.DataFrame, column: str) -> np.ndarray:
+    names = [name for name in messages.columns if not name.startswith("_")]
+    matches = [column] if column in names else [n for n in names if name_key(n) == name_key(column)]
+    if not matches or messages[matches[0]].dtype.is_nested():
+        raise SettingError(
+            f"The input has no column '{column}' of labels; "
+            f"give --labels one of {', '.join(names)}."
+        )
+    written = messages[matches[0]].cast(pl.String).fill_null("")
+    plain = written.str.strip_chars().str.to_lowercase().str.replace(r"^([01])[.,]0+$", "$1")
+    labels = plain.replace_strict(_SPELLINGS, default=None, return_dtype=pl.Int8)
+    if (bad := labels.is_null()).any():
+        wrong = sorted(zip(messages["id"].filter(bad), written.filter(bad), strict=True))
+        named = ", ".join(
+            f"'{value[:30]}' at id {id_}" for id_, value in wrong[:_NAMED_IN_AN_ERROR]
+        )
+        more = len(wrong) - _NAMED_IN_AN_ERROR
+        raise InputError(
+            f"The column '{column}' holds {named}{f' and {more:,} more' if more > 0 else ''}; "
+            "write leader or follower (or 1/0, yes/no), or leave the cell empty."
+        )
+    return labels.to_numpy()
+
+
+def _check_replaceable(output: Path) -> None:
+    if not output.exists():
+        return
+    try:
+        is_detector = {"weights", "transition"} <= json.loads(output.read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        is_detector = False
+    if not is_detector:
+        raise SettingError(f"{output} exists and is not a detector; choose another -o.")
