@@ -25,8 +25,7 @@ def find_roles(table: pl.DataFrame, options: ReadOptions) -> dict[str, str]:
         alike = [name for name in names if keys[name] == name_key(wanted) != ""]
         if wanted in names or alike:
             roles[role] = wanted if wanted in names else alike[0]
-    # A private-looking name, such as `_id`, is nobody's synonym unless it was named outright.
-    free = [name for name in names if name not in roles.values() and not name.startswith("__")]
+    free = [name for name in names if name not in roles.values()]
     candidates = {
         role: sorted(
             (name for name in free if keys[name] in role_keys and _suits(role, table[name])),
@@ -72,7 +71,7 @@ def _suits(role: str, column: pl.Series) -> bool:
         # Under this name people also keep a count.
         if column.dtype != pl.String:
             return isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner == pl.String
-        return column.str.contains(r"[^\d\s.,\[\]]").any()
+        return column.str.contains(r"^\s*[\d.,]+\s*$").sum() * 2 < column.count()
     if column.dtype.is_nested():
         return role == "language" and column.dtype == pl.List(pl.String)
     if role == "text":

@@ -140,7 +140,7 @@ class DateReader:
         return parsed
 
     def _settle_order(self, parts: pl.DataFrame) -> None:
-        batches = [parts]
+        batches: Iterable[pl.DataFrame] = [parts]
         if self.day_first is None and not _order_shown(parts):
             if (parts["first"] == parts["second"]).all():
                 return

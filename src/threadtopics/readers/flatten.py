@@ -115,7 +115,7 @@ def _wrapped(record: Record, text_keys: Collection[str]) -> list[Record]:
 
 def lift_replies(chunk: Chunk, text_keys: Collection[str], id_keys: Sequence[str]) -> Chunk:
     """Make records of replies that are nested in their parents."""
-    if not any(key in record for key in _REPLY_KEYS for record in chunk[0]):
+    if all(map(frozenset(_REPLY_KEYS).isdisjoint, chunk[0])):
         return chunk
     records, lines = [], []
     pending = list(zip(*chunk, strict=True))[::-1]

@@ -11,7 +11,7 @@ from threadtopics.errors import InputError
 _PLACEHOLDERS = r"0 -1 - NA N/A #N/A <NA> na n/a NaN nan null NULL Null None none NONE nil \N root"
 PLACEHOLDERS = _PLACEHOLDERS.split()
 _AS_FLOAT = r"^-?\d+(?:[.,]\d+|(?:[.,]\d+)?[eE]\+\d{1,3})$"
-_EXACT_BELOW = {pl.Float64: 2**53, pl.Float32: 2**24}
+_EXACT_BELOW = {"Float64": 2**53, "Float32": 2**24, "Float16": 2**11}
 # Spreadsheets show a number of 12 digits or more with an exponent, and save what they show.
 _SHOWN_WHOLE_BELOW = 10**11
 _ZEROS_BEYOND_CHANCE = 5
@@ -53,7 +53,7 @@ def _text(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
         )
     if column.dtype.is_float():
         column = column.fill_nan(None)
-        lost = column.filter(column.abs() >= _EXACT_BELOW.get(column.dtype.base_type(), 2**11))  # type: ignore[call-overload]
+        lost = column.filter(column.abs() >= _EXACT_BELOW[str(column.dtype)])
         if lost.len():
             raise _rounded(column, lost[0], place)
         if (column == column.floor()).all():
@@ -75,12 +75,11 @@ def _whole(value: str) -> str | None:
 
 def _end_in_zeros(long: pl.Series) -> bool:
     """Whether all have only zeros after the 15 digits of a spreadsheet, or the 17 of a float."""
-    for kept in (15, 17):
-        tails = long.str.slice(kept)
-        if (tails.str.len_bytes().sum() or 0) >= _ZEROS_BEYOND_CHANCE:
-            if not tails.str.contains("[1-9]").any():
-                return True
-    return False
+    return any(
+        tails.str.len_bytes().sum() >= _ZEROS_BEYOND_CHANCE
+        and not tails.str.contains("[1-9]").any()
+        for tails in (long.str.slice(15), long.str.slice(17))
+    )
 
 
 def _rounded(column: pl.Series, value: object, place: Callable[[int], str]) -> InputError:

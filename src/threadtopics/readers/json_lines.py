@@ -9,7 +9,7 @@ import msgspec
 
 from threadtopics.errors import InputError
 from threadtopics.readers import limits
-from threadtopics.readers.files import File
+from threadtopics.readers.files import HEAD_BYTES, File
 from threadtopics.readers.reading import Reading
 
 # Lines that people put around JSON: comments, and the code fence of a chat.
@@ -37,7 +37,8 @@ def read_lines(
     decode = msgspec.json.Decoder(wanted if fields else Any).decode
     number = seen = 0
     for lines, closed in _chunks(file):
-        values, numbers = [], []
+        values: list[Any] = []
+        numbers = []
         for line in lines:
             number += 1
             if not line:
@@ -87,9 +88,10 @@ def _chunks(file: File) -> Iterator[tuple[list[bytes], bool]]:
     """Lists of lines in UTF-8, and whether the last of them had its line end."""
     with file.open() if file.is_utf8 else file.open_text() as stream:
         rest, line_end, count = b"", None, 0
-        while read := stream.read(_CHUNK_BYTES):
+        # The first chunk is small, as recognising the format needs no more.
+        while read := stream.read(_CHUNK_BYTES if line_end else HEAD_BYTES):
             chunk = read.encode("utf-8", "replace") if isinstance(read, str) else read
-            line_end = line_end or (b"\r" if b"\r" in chunk and b"\n" not in chunk else b"\n")
+            line_end = line_end or (b"\r" if b"}\r{" in chunk and b"\n" not in chunk else b"\n")
             lines = chunk.split(line_end)
             lines[0] = rest + lines[0]
             if len(lines[0]) > limits.RECORD_BYTES:

@@ -102,7 +102,7 @@ def parse_records(source: Source, reading: Reading, parse: Callable[[Record], Pa
     reading.check_damage(source.name, seen, stage="shape")
 
 
-def guarded(parse: Callable[[Any], Parsed], record: Any) -> Iterator[Any]:
+def guarded(parse: Callable[[Any], Iterable[Any]], record: Any) -> Iterator[Any]:
     """Yield what `parse` does, with None for damage. Nested calls confine damage to one part."""
     try:
         for item in parse(record):

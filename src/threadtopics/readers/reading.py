@@ -22,6 +22,7 @@ class Reading:
     # False in a pass that only looks ahead, and leaves dates and parents as written.
     final: bool = True
     rows_numbered: int = 0
+    table_name: str = ""
     side_files: list[File] = field(default_factory=list)
     _damage: Counter[tuple[str, str]] = field(default_factory=Counter)
     _first_damage: dict[str, str] = field(default_factory=dict)

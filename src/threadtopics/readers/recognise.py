@@ -38,6 +38,9 @@ class Recogniser:
         planned, rest = self._exports(found.files)
         if not found.is_collection:
             return planned or [self._file(rest[0])]
+        # A run that was written among the data is read only if nothing else is there.
+        runs = [pair for pair in planned if pair[0].name == "table"]
+        planned = [pair for pair in planned if pair[0].name != "table"]
         passed_over: list[tuple[File, InputError | None]] = []
         for file in rest:
             if not _MAY_HOLD_MESSAGES.search(file.path.name):
@@ -47,6 +50,7 @@ class Recogniser:
                 planned.append(self._file(file, in_collection=True))
             except NoMessagesError as error:
                 passed_over.append((file, error))
+        planned = planned or runs
         reasons = [reason for _, reason in passed_over if reason]
         if not planned:
             raise (
@@ -70,9 +74,7 @@ class Recogniser:
         if source.container == "mail" and found.name != "mbox":
             raise InputError(f"{source.name} is mail, not {found.name}; leave out --format.")
         if self.given and not (source.is_json or found.in_tables or source.container == "mail"):
-            raise NoMessagesError(
-                f"{source.name} is not in the format {found.name}; check --format."
-            )
+            raise _not_in_format(source, found)
         if named and not found.takes_column_names:
             option = ROLE_OPTIONS[next(iter(named))]
             if self.given or not (source.is_json or found.in_tables):
@@ -117,11 +119,8 @@ class Recogniser:
         found, source = self.source(source)
         if in_collection and found.name == "table":
             self._check_table(source)
-        elif in_collection and self.given and source.container != "mail":
-            if not any(_recognises(found, record) for record in source.sample(self.reading)):
-                raise NoMessagesError(
-                    f"{source.name} is not in the format {found.name}; check --format."
-                )
+        elif in_collection and self.given and self._by_content(source) is not found:
+            raise _not_in_format(source, found)
         return found, source
 
     def _check_table(self, source: Source) -> None:
@@ -153,6 +152,10 @@ class Recogniser:
             if name_key(candidate.name) == key:
                 return candidate
         raise SettingError(f"--format {name} is unknown; choose from {', '.join(self.formats)}.")
+
+
+def _not_in_format(source: Source, given: Format) -> InputError:
+    return NoMessagesError(f"{source.name} is not in the format {given.name}; check --format.")
 
 
 def _recognises(candidate: Format, record: Any) -> bool:

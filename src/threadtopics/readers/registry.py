@@ -90,7 +90,7 @@ def _plan(inputs: Sequence[Any], reading: Reading, stack: ExitStack) -> Plan:
             planned = [recogniser.source(frame_source(given))]
         else:
             raise InputError(
-                f"A {type(given).__name__} cannot be read; give a path, or a polars or pandas frame."
+                f"A {type(given).__name__} cannot be read; give a path or a data frame."
             )
         for found, source in planned:
             groups.setdefault(found.name, (found, []))[1].append(source)
@@ -111,15 +111,17 @@ def _read(
 
     name = sources[0].name + (f" (and {len(sources) - 1:,} more)" if sources[1:] else "")
     dates = DateReader(name, reading, whole_column, found.zone_hours)
-    is_checked = False
+    checked = None
     for batch in found.read(sources, reading):
         if batch.schema.get("created_at") == pl.String:
             times = dates.parse(batch["created_at"])
             reading.note("unreadable_dates", times.null_count() - batch["created_at"].null_count())
             batch = batch.with_columns(created_at=times)
-        if not is_checked:
-            filters.check(batch, name)
-            is_checked = True
+        # A platform's files all have the same fields, but each table has its own columns.
+        current = reading.table_name if found.takes_column_names else name
+        if checked != current:
+            filters.check(batch, current)
+            checked = current
         batch = filters.apply(batch, reading, found.communities_apart)
         if batch.height:
             yield batch

@@ -14,14 +14,17 @@ from threadtopics.readers.delimited import find_layout, read_delimited
 from threadtopics.readers.files import File
 from threadtopics.readers.flatten import columns_of, lift_replies, unwrap
 from threadtopics.readers.frames import frame_batches
+from threadtopics.readers.header import check_width
 from threadtopics.readers.json_documents import read_document
 from threadtopics.readers.json_lines import too_deep
+from threadtopics.readers.limits import MEGABYTE
 from threadtopics.readers.names import role_keys
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.records import Chunk, Record, json_layout, read_records
 from threadtopics.readers.workbooks import OLD_EXCEL, read_workbook
 
 _SAMPLE_RECORDS = 200
+_BATCH_BYTES = 16 * MEGABYTE
 _MAIL_START = re.compile(
     rb"\s*From \S.*\r?\n[\w-]+:|(?:Return-Path|Received|Delivered-To|Message-ID|MIME-Version): "
     rb"|(?:From|Date|Subject): (?:.+\n){1,30}?Message-ID:",
@@ -64,7 +67,8 @@ class Source:
     ) -> Iterator[pl.DataFrame]:
         """A table's batches, or objects as batches. Each has the column `ROW`."""
         if self.is_json:
-            return _joined(self._frame(c, reading) for c in self.records(reading, fields))
+            chunks = self.records(reading, fields)
+            return _joined((self._frame(chunk, reading) for chunk in chunks), self.name)
         if self.container == "csv":
             self._state_encoding(reading)
         return self.read_frames(reading)
@@ -138,17 +142,23 @@ def _sheets(file: File, known: Collection[str], reading: Reading) -> Iterator[pl
         yield from sheet.iter_slices(BATCH_ROWS) if sheet.height else [sheet]
 
 
-def _joined(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Join neighbouring frames of one schema, as every later step has a cost for each batch."""
+def _joined(frames: Iterator[pl.DataFrame], file_name: str) -> Iterator[pl.DataFrame]:
+    """Join neighbouring frames whose types agree, as later steps have a cost for each batch."""
     held: list[pl.DataFrame] = []
+    types: dict[str, pl.DataType] = {}
     for frame in frames:
+        own = {name: dtype for name, dtype in frame.schema.items() if dtype != pl.Null}
+        is_full = (
+            sum(part.height for part in held) + frame.height > BATCH_ROWS
+            or sum(part.estimated_size() for part in held) > _BATCH_BYTES
+        )
         if held and (
-            frame.schema != held[0].schema
-            or sum(part.height for part in held) + frame.height > BATCH_ROWS
-            or len(held) == 16
+            is_full or any(types.get(name, dtype) != dtype for name, dtype in own.items())
         ):
-            yield pl.concat(held)
-            held = []
+            yield pl.concat(held, how="diagonal_relaxed", rechunk=True)
+            held, types = [], {}
         held.append(frame)
+        types |= own
+        check_width(len(types), file_name)
     if held:
-        yield pl.concat(held)
+        yield pl.concat(held, how="diagonal_relaxed", rechunk=True)

@@ -44,11 +44,13 @@ class TableMessages:
 
     def __post_init__(self) -> None:
         self.roles: dict[str, str] = {}
+        self.judged: set[str] = set()
         self.dates = DateReader(self.source.name, self.reading, self._dates_ahead)
         self.dates_readable: bool | None = None
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         options = self.reading.options
+        self.reading.table_name = self.source.name
         for batch in self.source.frames(self.reading, self.fields):
             table = _without_empty_margins(batch)
             if not table.height:
@@ -59,7 +61,10 @@ class TableMessages:
                 check_roles(found, table, self.source.name, options)
                 self._state(found)
             # JSON keys may first appear late, but a role keeps the column it began with.
-            self.roles = found | self.roles
+            self.roles = {
+                r: name for r, name in found.items() if name not in self.judged
+            } | self.roles
+            self.judged |= {column.name for column in table if column.count()}
             roles = {role: name for role, name in self.roles.items() if name in table.columns}
             table = self._without_remarks(table, roles)
             if table.height:

@@ -85,7 +85,8 @@ def _check_size(content: Path | bytes, file: File) -> None:
 
 
 def _cells_spanned(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> int:
-    rows, columns, tail = 0, set(), b""
+    rows, tail = 0, b""
+    columns: set[bytes] = set()
     with archive.open(sheet) as stream:
         while chunk := stream.read(limits.MEGABYTE):
             cells = _FILLED_CELL.findall(tail + chunk)

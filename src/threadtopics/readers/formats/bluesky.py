@@ -40,7 +40,8 @@ def parse(record: Record) -> Parsed:
         node = pending.pop()
         yield from each(_node, [node])
         pending += (dig(node, "replies") or [])[::-1]
-        pending += filter(None, [dig(node, "parent")])
+        if parent := dig(node, "parent"):
+            pending.append(parent)
 
 
 def _node(node: Record) -> Parsed:

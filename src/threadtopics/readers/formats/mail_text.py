@@ -11,17 +11,19 @@ _END = re.compile(
         |ursprüngliche[ ]nachricht|message[ ]d'origine|mensaje[ ]original|原始邮件
         |begin[ ]pgp[ ]signature)
     |begin[ ]forwarded[ ]message:
-    |(?:_{10,}\n)?\*?(?:from|von|de|发件人)[ ]?[:：].*\n(?:.+\n)?\*?(?:sent|date|gesendet|envoyé|发送时间)[ ]?[:：]
+    |(?:_{10,}\n)?\*?(?:from|von|de|发件人)[ ]?[:：].*\n(?:.+\n)?
+        \*?(?:sent|date|gesendet|envoyé|发送时间)[ ]?[:：]
     |[-_=]{20,}\n(?:.*\n){0,2}?.*(?:mailing[ ]list|unsubscribe|listinfo|do[ ]you[ ]yahoo)
     |you[ ]received[ ]this[ ]message[ ]because|to[ ]unsubscribe\b
     |sent[ ]from[ ]my[ ].{1,30}$|get[ ]outlook[ ]for[ ])""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 # Some programs put the quoted author's initials or name before the mark.
-_QUOTED = re.compile(r"\s*(?:>|\| )|\s{2,}[\w-]{1,12}>(?: |$)|[A-Z]{2,3}> ")
+_QUOTED = re.compile(r"\s*(?:>|\| |[^\W\d][\w-]{0,15}>(?:\s|$))")
 _INTRODUCES = re.compile(
-    r"(?:\b(?:wrote|writes|said|a écrit|escribió|ha scritto|escreveu)|写道|\b(?:schrieb|schreef)\b.*"
-    r"|^quoting\b.*)\s?(?:[:：]|\.\.\.)$|\b(?:wrote|writes)$|wrote in message\b.*$",
+    r"(?:\b(?:wrote|writes|said|a écrit|escribió|ha scritto|escreveu)|写道"
+    r"|\b(?:schrieb|schreef)\b.*|^quoting\b.*)\s?(?:[:：]|\.\.\.)$"
+    r"|\b(?:wrote|writes)$|wrote in message\b.*$",
     re.IGNORECASE,
 )
 _INTRODUCTION_START = re.compile(r"(?:On|Am|Le|El|Il|Op|Em|At|In)\b.*\d")

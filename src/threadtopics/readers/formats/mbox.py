@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message as Mail
+from email.parser import BytesHeaderParser
 from email.utils import parseaddr, parsedate_to_datetime
 
 import polars as pl
@@ -23,6 +24,9 @@ from threadtopics.readers.sources import Source
 # A sentence that begins with "From " has no clock time, and no header on the next line.
 _POSTMARK = re.compile(rb"From \S.{0,300}\d\d?:\d\d")
 _HEADER = re.compile(rb"[\w-]+:")
+_HEADERS = BytesHeaderParser()
+_HEAD_END = re.compile(rb"\n\r?\n")
+_REPLY_MARK = re.compile(r"\b(?:re|aw|sv|回复)\s?[:：]", re.I)
 _MESSAGE_ID = re.compile(r"<([^<>]+)>")
 _LIST_TAG = re.compile(r"\[([^\[\]\s]+)\]")
 _SUBJECT_START = re.compile(r"(?:\s*(?:\[[^\[\]]*\]|(?:re|fwd?|aw|sv|回复)\s?[:：]))*\s*", re.I)
@@ -34,16 +38,21 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
 
 
 def _messages(sources: Sequence[Source], reading: Reading) -> Parsed:
-    for source in sources:
-        assert source.file
+    files = [source.file for source in sources if source.file]
+    present = {
+        _own_id(_HEADERS.parsebytes(_HEAD_END.split(raw, 1)[0]), raw)
+        for file in files
+        for _, raw in _split(file)
+    }
+    for file in files:
         seen = 0
-        for seen, (line, raw) in enumerate(_split(source.file), 1):
-            for message in guarded(lambda mail: [_message(mail, reading)], raw):
+        for seen, (line, raw) in enumerate(_split(file), 1):
+            for message in guarded(lambda mail: [_message(mail, present, reading)], raw):
                 if message:
                     yield message
                 else:
-                    reading.damaged(source.name, f"line {line:,}", seen)
-        reading.check_damage(source.name, seen)
+                    reading.damaged(file.name, f"line {line:,}", seen)
+        reading.check_damage(file.name, seen)
 
 
 def _split(file: File) -> Iterator[tuple[int, bytes]]:
@@ -63,43 +72,43 @@ def _split(file: File) -> Iterator[tuple[int, bytes]]:
     yield start, bytes(mail.strip())
 
 
-def _message(raw: bytes, reading: Reading) -> Message:
-    mail = email.message_from_bytes(raw)
+def _message(raw: bytes, present: set[str], reading: Reading) -> Message:
+    mail, encoding = email.message_from_bytes(raw), reading.options.encoding
     if not mail.keys():
         raise ValueError("no headers")
-    encoding = reading.options.encoding
-
-    def header(name: str) -> str:
-        return _header(mail, name, encoding)
-
-    def ids(name: str) -> list[str]:
-        return ["".join(found.split()) for found in _MESSAGE_ID.findall(header(name))]
-
-    references = ids("References")
-    parent = next(iter(ids("In-Reply-To") or references[-1:]), None)
-    subject = header("Subject")
+    references = _ids(mail, "References")
+    ancestors = [*_ids(mail, "In-Reply-To")[:1], *reversed(references)]
+    parent = next((found for found in ancestors if found in present), next(iter(ancestors), None))
+    subject, sender = _header(mail, "Subject", encoding), _header(mail, "From", encoding)
     opening = _SUBJECT_START.match(subject)[0]  # type: ignore[index]
-    lists = ids("List-Id") or _LIST_TAG.findall(opening)
-    name, address = parseaddr(re.sub(r"^(\S+) at (\S+)", r"\1@\2", header("From")))
     # A reply's subject only repeats the first message's.
-    title = (
-        None if parent or re.search(r"(?i)\b(?:re|aw|sv)\s?:", opening) else subject[len(opening) :]
-    )
+    is_reply = parent or _REPLY_MARK.search(opening)
+    lists = _ids(mail, "List-Id") or _LIST_TAG.findall(opening)
+    name, address = parseaddr(re.sub(r"^(\S+) at (\S+)", r"\1@\2", sender))
     return Message(
-        id=next(iter(ids("Message-ID")), header("Message-ID"))
-        or hashlib.sha256(raw).hexdigest()[:32],
+        id=_own_id(mail, raw),
         parent_id=parent,
         thread_id=references[0] if references else None,
-        text=paragraphs(title, _body(mail, encoding)),
-        created_at=_time(header("Date")) or _time((mail.get_unixfrom() or "")[-24:]),
-        author=address or name or header("From"),
+        text=paragraphs(None if is_reply else subject[len(opening) :], _body(mail, encoding)),
+        created_at=_time(_header(mail, "Date")) or _time((mail.get_unixfrom() or "")[-24:]),
+        author=address or name or sender,
         author_id=name,
         community=lists[0].partition(".")[0] if lists else None,
-        is_bot=header("Auto-Submitted").lower().startswith("auto"),
+        is_bot=_header(mail, "Auto-Submitted").lower().startswith("auto"),
+        note="replies_to_earlier_references" if ancestors and parent != ancestors[0] else None,
     )
 
 
-def _header(mail: Mail, name: str, encoding: str | None) -> str:
+def _own_id(mail: Mail, raw: bytes) -> str:
+    written = next(iter(_ids(mail, "Message-ID")), str(mail.get("Message-ID", "")).strip())
+    return written or hashlib.sha256(raw).hexdigest()[:32]
+
+
+def _ids(mail: Mail, name: str) -> list[str]:
+    return ["".join(found.split()) for found in _MESSAGE_ID.findall(str(mail.get(name, "")))]
+
+
+def _header(mail: Mail, name: str, encoding: str | None = None) -> str:
     value = mail.get(name, "")
     try:
         parts = decode_header(value)

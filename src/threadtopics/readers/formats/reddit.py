@@ -1,12 +1,15 @@
 """Reddit's comments and submissions: the Pushshift and Arctic Shift dumps, and tables of them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import polars as pl
 
+from threadtopics.readers.contract import ReadOptions
 from threadtopics.readers.header import name_key
+from threadtopics.readers.ids import PLACEHOLDERS
 from threadtopics.readers.messages import Format
-from threadtopics.readers.names import ROLE_KEYS, named_columns
+from threadtopics.readers.names import ROLE_KEYS, named_columns, role_keys
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
@@ -25,78 +28,106 @@ def recognises(record: Record) -> bool:
     own_id = next((fields[key] for key in ROLE_KEYS["id"] if key in fields), None)
     if own_id is None:
         return False
-    if str(fields.get("parentid")).startswith(("t1_", "t3_")) and not str(own_id).startswith(
-        ("t1_", "t3_")
-    ):
+    if any(_has_prefix(fields.get(key)) for key in ("parentid", "linkid")):
+        return not _has_prefix(own_id) or bool(fields.keys() & {"body", "subreddit"})
+    if {"body", "linkid", "subreddit"} <= fields.keys() or {"title", "selftext"} <= fields.keys():
         return True
-    if "body" in fields and "linkid" in fields:
-        return True
-    is_post = "title" in fields and fields.keys() & {"subreddit", "selftext"}
-    return bool(is_post) and ("selftext" in fields or not fields.keys() & {"parentid", "text"})
+    return {"title", "subreddit"} <= fields.keys() and not fields.keys() & {*ROLE_KEYS["text"]}
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
+    adapt = partial(_adapt, reading.options)
     for source in sources:
         is_dump = source.is_json and any(_DUMP_KEYS & r.keys() for r in source.sample(reading))
         fields = _FIELDS if is_dump and not named_columns(reading.options) else None
         yield from TableMessages(source, reading, adapt, fields, states_names=False)
 
 
-def adapt(table: pl.DataFrame) -> pl.DataFrame:
+def _adapt(options: ReadOptions, table: pl.DataFrame) -> pl.DataFrame:
     """Give ids their prefix: comments and submissions are numbered apart, and can coincide."""
-    names = {name_key(name): name for name in table.columns if not name.startswith("_")}
-    used = []
+    names = {name_key(c.name): c.name for c in reversed(list(table)) if not c.dtype.is_nested()}
+    used = set()
 
-    def take(*keys: str) -> pl.Expr:
-        found = [
-            names[key] for key in keys if key in names and not table[names[key]].dtype.is_nested()
-        ]
-        used.extend(found[:1])
-        return pl.col(found[0]).cast(pl.String) if found else pl.lit(None, pl.String)
+    def take(*keys: str) -> pl.Series:
+        name = next((names[key] for key in keys if key in names), "")
+        used.add(name)
+        blank = pl.repeat(None, table.height, dtype=pl.String, eager=True)
+        return table[name].cast(pl.String) if name else blank
 
-    own_id, parent = take(*ROLE_KEYS["id"]).str.strip_chars(), take("parentid").str.strip_chars()
-    link = take("linkid", "submissionid").str.strip_chars()
-    title, selftext = take("title"), take("selftext")
-    body = take("body", *(key for key in ROLE_KEYS["text"] if key != "selftext"))
-    has_comments = names.keys() & {"parentid", "linkid"} or "title" not in names
-    is_comment = pl.any_horizontal(_filled(parent), _filled(link)) & ~own_id.str.starts_with("t3_")
-    is_comment = is_comment.fill_null(False) if has_comments else pl.lit(False)
-    post_text = pl.coalesce(selftext, body).replace(["", "[deleted]", "[removed]"], None)
-    text = pl.when(is_comment).then(pl.coalesce(body, selftext))
-    text = text.otherwise(pl.concat_str(title, post_text, separator="\n\n", ignore_nulls=True))
-    thread = pl.when(_filled(link)).then(_prefixed("t3_", link))
-    made = table.with_columns(
-        id=pl.when(is_comment).then(_prefixed("t1_", own_id)).otherwise(_prefixed("t3_", own_id)),
-        parent_id=pl.when(is_comment).then(pl.coalesce(_parent(table, parent, link), thread)),
-        thread_id=pl.when(is_comment).then(thread),
-        text=text.str.replace_many(_ENTITIES),
-        source=pl.lit("reddit"),
+    made = _links(
+        take(*role_keys("id", options)),
+        take(*role_keys("parent_id", options)),
+        take("linkid", "submissionid"),
     )
-    if "author" in names and table[names["author"]].dtype == pl.String:
+    if not options.text:
+        body = take("body", *(key for key in ROLE_KEYS["text"] if key != "selftext"))
+        made["text"] = _text(made["parent_id"].is_not_null(), take("title"), take("selftext"), body)
+    if table.schema.get(names.get("author", "")) == pl.String:
         # This name stands for many people.
-        made = made.with_columns(pl.col(names["author"]).replace("[deleted]", None))
-    return made.drop(set(used) - {"id", "parent_id", "text"})
+        made[names["author"]] = table[names["author"]].replace("[deleted]", None)
+    named = named_columns(options)
+    # A named column that is not there must stay missing, so that it is reported.
+    made = {
+        named.get(role, role): column
+        for role, column in made.items()
+        if role not in named or name_key(named[role]) in names
+    }
+    others = table.drop(used, strict=False).rename({"source": "source_original"}, strict=False)
+    return others.with_columns(**made, source=pl.lit("reddit"))
 
 
-def _filled(value: pl.Expr) -> pl.Expr:
-    return value.is_not_null() & ~value.is_in(["", "NA", "NaN", "nan", "None", "null"])
+def _links(own_id: pl.Series, parent: pl.Series, link: pl.Series) -> dict[str, pl.Series]:
+    own_id, parent, link = own_id.str.strip_chars(), _filled(parent), _filled(link)
+    if parent.count() and not link.count() and not parent.str.contains(_FULL_NAME).any():
+        # Nothing says which parents are submissions, so the table's own ids must do.
+        return {"id": own_id, "parent_id": parent}
+    is_comment = (parent.is_not_null() | link.is_not_null()) & ~own_id.str.starts_with("t3_")
+    thread = pl.when(is_comment).then(_prefixed("t3_", link))
+    links = pl.select(
+        id=_prefixed(pl.when(is_comment).then(pl.lit("t1_")).otherwise(pl.lit("t3_")), own_id),
+        parent_id=pl.coalesce(pl.when(is_comment).then(_parent(parent, link)), thread),
+        thread_id=thread,
+    )
+    return links.to_dict()
 
 
-def _prefixed(prefix: str, value: pl.Expr) -> pl.Expr:
-    return pl.when(value.str.contains(_FULL_NAME)).then(value).otherwise(prefix + value)
+def _text(
+    is_comment: pl.Series, title: pl.Series, selftext: pl.Series, body: pl.Series
+) -> pl.Series:
+    text = body.fill_null(selftext) if selftext.count() else body
+    if title.count():
+        under_title = pl.lit(selftext.fill_null(body).replace(["", "[deleted]", "[removed]"], None))
+        post = pl.concat_str(pl.lit(title), under_title, separator="\n\n", ignore_nulls=True)
+        text = pl.select(pl.when(is_comment).then(text).otherwise(post)).to_series()
+    return text.str.replace_many(_ENTITIES)
 
 
-def _parent(table: pl.DataFrame, parent: pl.Expr, link: pl.Expr) -> pl.Expr:
+def _has_prefix(value: object) -> bool:
+    return str(value).startswith(("t1_", "t3_"))
+
+
+def _filled(values: pl.Series) -> pl.Series:
+    values = values.str.strip_chars()
+    return pl.select(pl.when(~values.is_in(["", *PLACEHOLDERS])).then(values)).to_series()
+
+
+def _prefixed(prefix: str | pl.Expr, values: pl.Series) -> pl.Expr:
+    return pl.when(values.str.contains(_FULL_NAME)).then(values).otherwise(prefix + pl.lit(values))
+
+
+def _parent(parent: pl.Series, link: pl.Series) -> pl.Expr:
     """A parent without its prefix is a comment, unless it is the submission itself.
 
     The Pushshift API of 2022 gave the parent as a number, which is the id in base 36.
     """
+    if parent.str.contains(_FULL_NAME).all():
+        return pl.lit(parent)
     # Ids in base 36 have at most 7 characters, and the numbers of that time at least 9.
-    numbers = table.select(parent.filter(parent.str.contains(r"^\d{9,18}(?:\.0)?$"))).to_series()
+    numbers = parent.filter(parent.str.contains(r"^\d{9,18}(?:\.0)?$"))
     if numbers.len():
         parent = parent.replace({n: _base_36(int(n.removesuffix(".0"))) for n in numbers})
     is_submission = (parent == link.str.strip_prefix("t3_")).fill_null(False)
-    return pl.when(_filled(parent) & ~is_submission).then(_prefixed("t1_", parent))
+    return pl.when(~is_submission).then(_prefixed("t1_", parent))
 
 
 def _base_36(number: int) -> str:

@@ -24,8 +24,8 @@ from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
-_SPOKEN = (None, "", "bot_message", "thread_broadcast", "reply_broadcast", "file_share")
-_SPOKEN += ("file_comment", "me_message", "tombstone", "slackbot_response")
+_SPOKEN = {None, "", "bot_message", "thread_broadcast", "reply_broadcast", "file_share"}
+_SPOKEN |= {"file_comment", "me_message", "tombstone", "slackbot_response"}
 _MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _EMOJI = re.compile(r"(?<![\w/]):(?:[a-z_+-][a-z0-9_+'-]{0,60}|100):")
 

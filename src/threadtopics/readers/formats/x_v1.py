@@ -36,7 +36,7 @@ def _with_originals(tweet: Record) -> Parsed:
     yield message(tweet)
     retweeted = tweet.get("retweeted_status")
     for original in (retweeted, tweet.get("quoted_status") or dig(retweeted, "quoted_status")):
-        if dig(original, "id_str"):
+        if original and "id_str" in original:
             yield message(original, rank=EMBEDDED)
 
 
