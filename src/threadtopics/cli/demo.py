@@ -1,0 +1,33 @@
+"""The command that fits the bundled example."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, Typer
+
+from threadtopics.cli.options import AsJson, Force, Output
+from threadtopics.cli.printing import say, show, show_json
+from threadtopics.cli.summaries import show_new_run
+
+commands = Typer()
+
+
+@commands.command()
+def demo(
+    output: Output = Path("demo-run"),
+    csv: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the forum to this file, and fit nothing.")
+    ] = None,
+    force: Force = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find the topics of a small made-up forum."""
+    from threadtopics.workflows import demo as example
+
+    say("The demo is a made-up neighbourhood forum: no post or person in it is real.")
+    if csv is None:
+        show_new_run(example.demo(output, force=force), output, as_json)
+    elif as_json:
+        show_json({"csv": example.write_demo_csv(csv)})
+    else:
+        show(f"Wrote {example.write_demo_csv(csv)}.")
