@@ -19,6 +19,11 @@ FILLER = {
         get gets got getting gotten go goes going went gone make makes made making take takes took
         come comes came see seen saw seem seems seemed say says said saying
         think thinks thought know knows knew want wants wanted mean means guess
+        give gives gave given put puts try tries tried trying tell told need needs needed able
+        good better best bad worse worst great nice cool awesome amazing kind sort little
+        completely especially certainly obviously seriously mostly entirely generally apparently
+        except despite towards toward ago later far back away
+        fuck fucking fucked shit damn hell dude guy guys
     """,
     "de": """
         ja nein mal schon halt eben einfach eigentlich vielleicht wirklich immer mehr ganz gibt

@@ -1,0 +1,97 @@
+"""LeadBP beside LeadLDA and three pooled peers: python -m benchmarks.quality"""
+
+import argparse
+
+import numpy as np
+import polars as pl
+
+from benchmarks import datasets
+from benchmarks.contenders import OURS, PEERS, Outcome, contend
+from benchmarks.datasets import DRIFT, GIANT, PLAIN, Dataset
+from threadtopics.analysis.agreement import nmi
+from threadtopics.analysis.coherence import DIVERSITY_WORDS, diversity, npmi
+from threadtopics.analysis.top_words import top_word_ids
+
+SCORES = {"NMI": 3, "NPMI": 3, "diversity": 2, "CPU seconds": 1, "peak MB": 0}
+BANDS = (0.5, 0.7, 0.9)
+
+
+def score(dataset: Dataset, outcome: Outcome) -> dict[str, float]:
+    top_ids = top_word_ids(outcome.topic_word, dataset.vocabulary.counts, DIVERSITY_WORDS)
+    return {
+        "NMI": nmi(outcome.topics, dataset.labels),
+        "NPMI": float(np.nanmean(npmi(top_ids, [dataset.corpus]))),
+        "diversity": diversity(top_ids),
+        "CPU seconds": float(outcome.seconds),
+        "peak MB": float(outcome.peak_mb),
+    }
+
+
+def bands(dataset: Dataset, outcome: Outcome) -> dict[str, str]:
+    """By probability, how many messages have their topic's commonest label, and of what share."""
+    names = [f"to {edge}" for edge in BANDS] + [f"over {BANDS[-1]}"]
+    band = np.searchsorted(BANDS, outcome.probability)
+    table = (
+        pl.DataFrame({"topic": outcome.topics, "label": dataset.labels, "band": band})
+        .drop_nulls()
+        .with_columns(agrees=pl.col("label") == pl.col("label").mode().min().over("topic"))
+        .group_by("band")
+        .agg(pl.col("agrees").mean(), share=pl.len() / dataset.labels.count())
+    )
+    cells = {names[band]: f"{agrees:.0%} ({share:.0%})" for band, agrees, share in table.rows()}
+    return {"set": dataset.name} | {name: cells.get(name, "") for name in names}
+
+
+def show(title: str, table: pl.DataFrame, digits: int = 3) -> None:
+    with pl.Config(
+        tbl_formatting="MARKDOWN",
+        tbl_hide_column_data_types=True,
+        tbl_hide_dataframe_shape=True,
+        tbl_rows=-1,
+        tbl_cols=-1,
+        tbl_width_chars=200,
+        float_precision=digits,
+    ):
+        print(f"\n{title}\n\n{table}")
+
+
+def show_scores(scores: pl.DataFrame) -> None:
+    tables = {
+        name: scores.pivot("model", index="set", values=name, aggregate_function="mean")
+        for name in SCORES
+    }
+    peers = [peer for peer in PEERS if peer in tables["NMI"]]
+    compared = bool(peers) and "leadbp" in tables["NMI"]
+    if compared:
+        ratio = pl.col("leadbp") / pl.max_horizontal(peers)
+        tables["NMI"] = tables["NMI"].with_columns(ratio.alias("leadbp / best peer"))
+    for name, digits in SCORES.items():
+        show(name, tables[name], digits)
+    for name in ("NMI", "NPMI", "diversity"):
+        plain = tables[name].filter(pl.col("set").is_in(PLAIN))
+        show(f"Mean {name} over {plain.height} plain sets", plain.drop("set").mean())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", nargs="+", default=PLAIN + DRIFT + GIANT)
+    parser.add_argument("--models", nargs="+", default=OURS + PEERS, choices=OURS + PEERS)
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_args()
+    scores, by_band = [], []
+    for dataset in map(datasets.load, options.sets):
+        # One thread is one document to a peer, which leaves it nothing to cluster.
+        models = [name for name in options.models if name in OURS or dataset.name not in GIANT]
+        for name in models:
+            for seed in range(options.seeds):
+                outcome = contend(name, dataset.corpus, dataset.n_labels, seed)
+                scores.append({"set": dataset.name, "model": name} | score(dataset, outcome))
+                if (name, seed) == ("leadbp", 0):
+                    by_band.append(bands(dataset, outcome))
+    show_scores(pl.DataFrame(scores))
+    if by_band:
+        show("LeadBP: agreement (share of messages) by probability", pl.DataFrame(by_band))
+
+
+if __name__ == "__main__":
+    main()
