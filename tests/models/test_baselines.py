@@ -12,7 +12,7 @@ from tests.models.planted import make_corpus, planted_corpus
 from threadtopics.analysis.agreement import nmi
 from threadtopics.analysis.top_words import top_word_ids
 from threadtopics.errors import InputError, SettingError
-from threadtopics.models import btm
+from threadtopics.models import btm, labelling
 from threadtopics.models.blocks import Blocks
 from threadtopics.models.registry import make_model
 from threadtopics.workflows.prepare import prepare_in_memory
@@ -59,6 +59,13 @@ def test_extreme_priors_give_probabilities(name, prior):
     priors = {setting: prior for setting in settings if setting.endswith("_prior")}
     model = make_model(name, n_topics=17, sweeps=20, **priors).fit(Blocks.cut(CORPUS))
     np.testing.assert_allclose(model.infer(CORPUS).probabilities.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_labelling_in_pieces_changes_nothing(monkeypatch):
+    model = make_model("leadlda", n_topics=4, sweeps=2).fit(Blocks.cut(CORPUS))
+    whole = model.infer(CORPUS)
+    monkeypatch.setattr(labelling, "CELLS_AT_A_TIME", 100)
+    np.testing.assert_equal(vars(model.infer(CORPUS)), vars(whole))
 
 
 def test_btm_refuses_too_few_and_too_many_biterms(monkeypatch):

@@ -10,8 +10,9 @@ from threadtopics.errors import InputError
 from threadtopics.models.biterm_sampler import BitermSampler, count_biterms
 from threadtopics.models.blocks import Blocks
 from threadtopics.models.chain import PRIOR_RANGE, flat_prior, run_chain
-from threadtopics.models.contract import Inference, TopicModel
+from threadtopics.models.contract import Inference
 from threadtopics.models.labelling import (
+    PiecewiseModel,
     independent_inference,
     normalised,
     used_words,
@@ -24,11 +25,11 @@ MAX_BITERMS = 10**9
 
 
 @dataclass(eq=False)
-class BTM(TopicModel):
+class BTM(PiecewiseModel):
     """Each pair of nearby tokens draws a topic from one mixture, then both its words from it."""
 
     name: ClassVar[str] = "btm"
-    ranges: ClassVar[dict[str, tuple[float, float]]] = TopicModel.ranges | {
+    ranges: ClassVar[dict[str, tuple[float, float]]] = PiecewiseModel.ranges | {
         "topic_prior": PRIOR_RANGE,
         "word_prior": PRIOR_RANGE,
         "window": (2, 1_000),
@@ -73,7 +74,7 @@ class BTM(TopicModel):
         )
         self.mixture_ = normalised(sampler.biterms + sampler.topic_prior)
 
-    def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
+    def _infer_piece(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         words, places = used_words(corpus)
         sums = np.zeros((corpus.n_messages, self.n_topics))
         word_topic = word_probabilities(

@@ -11,8 +11,9 @@ import numpy as np
 
 from threadtopics.errors import SettingError
 from threadtopics.models.blocks import Arrays, Blocks
-from threadtopics.models.contract import Inference, TopicModel
+from threadtopics.models.contract import Inference
 from threadtopics.models.labelling import (
+    PiecewiseModel,
     independent_inference,
     normalised,
     normalised_exp,
@@ -29,11 +30,11 @@ _TOKENS_TO_TRAIN = 1_000_000
 
 
 @dataclass(eq=False)
-class GMTM(TopicModel):
+class GMTM(PiecewiseModel):
     """Each word's vector comes from one of K Gaussians, the topics. `sweeps` caps EM's steps."""
 
     name: ClassVar[str] = "gmtm"
-    ranges: ClassVar[dict[str, tuple[float, float]]] = TopicModel.ranges | {
+    ranges: ClassVar[dict[str, tuple[float, float]]] = PiecewiseModel.ranges | {
         "dimensions": (1, 1_000),
         "window": (1, 1_000),
         "epochs": (1, 10_000),
@@ -124,7 +125,7 @@ class GMTM(TopicModel):
         ]
         return np.column_stack(log_density), mixture.weights_
 
-    def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
+    def _infer_piece(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         words, places = used_words(corpus)
         logs = sum_runs(self.log_density_[:, words].T, places, corpus.offsets)
         return independent_inference(corpus, normalised_exp(logs + np.log(self.mixture_)), groups)

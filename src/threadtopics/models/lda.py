@@ -8,8 +8,13 @@ import numpy as np
 from threadtopics.compiled import vector_kernel
 from threadtopics.models.blocks import Blocks
 from threadtopics.models.chain import PRIOR_RANGE, flat_prior, run_chain
-from threadtopics.models.contract import Inference, TopicModel
-from threadtopics.models.labelling import independent_inference, used_words, word_probabilities
+from threadtopics.models.contract import Inference
+from threadtopics.models.labelling import (
+    PiecewiseModel,
+    independent_inference,
+    used_words,
+    word_probabilities,
+)
 from threadtopics.models.token_sampler import DocumentSampler
 from threadtopics.text.corpus import Corpus
 
@@ -17,11 +22,11 @@ MIXTURE_UPDATES = 20
 
 
 @dataclass(eq=False)
-class LDA(TopicModel):
+class LDA(PiecewiseModel):
     """Each token draws its own topic from its document's mixture."""
 
     name: ClassVar[str] = "lda"
-    ranges: ClassVar[dict[str, tuple[float, float]]] = TopicModel.ranges | {
+    ranges: ClassVar[dict[str, tuple[float, float]]] = PiecewiseModel.ranges | {
         "topic_prior": PRIOR_RANGE,
         "word_prior": PRIOR_RANGE,
     }
@@ -55,7 +60,7 @@ class LDA(TopicModel):
         run_chain(sampler, blocks, self.sweeps, self.seed)
         self.topic_word_ = np.ascontiguousarray(sampler.word_topic.T, np.float32)
 
-    def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
+    def _infer_piece(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         topic_prior, word_prior = self._priors()
         words, places = used_words(corpus)
         probabilities = np.zeros((corpus.n_messages, self.n_topics))

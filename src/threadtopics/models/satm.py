@@ -7,8 +7,9 @@ import numpy as np
 
 from threadtopics.models.blocks import Blocks
 from threadtopics.models.chain import PRIOR_RANGE, flat_prior, run_chain
-from threadtopics.models.contract import Inference, TopicModel
+from threadtopics.models.contract import Inference
 from threadtopics.models.labelling import (
+    PiecewiseModel,
     independent_inference,
     normalised_exp,
     sum_runs,
@@ -20,11 +21,11 @@ from threadtopics.text.corpus import Corpus
 
 
 @dataclass(eq=False)
-class SATM(TopicModel):
+class SATM(PiecewiseModel):
     """Each message is a snippet of one of a few long, hidden documents, which follow LDA."""
 
     name: ClassVar[str] = "satm"
-    ranges: ClassVar[dict[str, tuple[float, float]]] = TopicModel.ranges | {
+    ranges: ClassVar[dict[str, tuple[float, float]]] = PiecewiseModel.ranges | {
         "topic_prior": PRIOR_RANGE,
         "word_prior": PRIOR_RANGE,
         "pseudo_documents": (1, 10_000),
@@ -55,7 +56,7 @@ class SATM(TopicModel):
         run_chain(sampler, blocks, self.sweeps, self.seed)
         self.topic_word_ = np.ascontiguousarray(sampler.word_topic.T, np.float32)
 
-    def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
+    def _infer_piece(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         words, places = used_words(corpus)
         logs = np.log(word_probabilities(self.topic_word_, self.word_prior, words))
         probabilities = normalised_exp(sum_runs(logs, places, corpus.offsets))

@@ -8,8 +8,9 @@ import numpy as np
 
 from threadtopics.models.blocks import Blocks
 from threadtopics.models.chain import PRIOR_RANGE, run_chain
-from threadtopics.models.contract import Inference, TopicModel
+from threadtopics.models.contract import Inference
 from threadtopics.models.labelling import (
+    PiecewiseModel,
     join_topics,
     normalised,
     sum_runs,
@@ -24,10 +25,10 @@ MIXTURE_UPDATES = 3
 
 
 @dataclass(eq=False)
-class TreeModel(TopicModel):
+class TreeModel(PiecewiseModel):
     """A subclass says who may lead, and what the leaders and the roles share."""
 
-    ranges: ClassVar[dict[str, tuple[float, float]]] = TopicModel.ranges | {
+    ranges: ClassVar[dict[str, tuple[float, float]]] = PiecewiseModel.ranges | {
         "word_prior": PRIOR_RANGE,
         "background_prior": PRIOR_RANGE,
     }
@@ -83,7 +84,7 @@ class TreeModel(TopicModel):
         self.transitions_ = normalised(sampler.transitions + sampler.transition_prior)
         self.mixture_ = normalised(leaders + sampler.mixture_prior)
 
-    def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
+    def _infer_piece(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         words, places = used_words(corpus)
         topical = word_probabilities(self.topic_word_, self.word_prior, words)
         background = self.background_[words, None]
