@@ -18,16 +18,22 @@ from threadtopics.errors import (
 
 if TYPE_CHECKING:
     from threadtopics.workflows.api import fit, replay
+    from threadtopics.workflows.compare import compare
+    from threadtopics.workflows.demo import demo
     from threadtopics.workflows.prepare import inspect
     from threadtopics.workflows.run import Run, load
+    from threadtopics.workflows.train_leaders import train_leaders
 
 # Loaded on first use, so that the command line starts at once.
 _MODULES = {
     "Run": "workflows.run",
+    "compare": "workflows.compare",
+    "demo": "workflows.demo",
     "fit": "workflows.api",
     "inspect": "workflows.prepare",
     "load": "workflows.run",
     "replay": "workflows.api",
+    "train_leaders": "workflows.train_leaders",
 }
 
 __all__ = [
@@ -38,10 +44,13 @@ __all__ = [
     "RunError",
     "SettingError",
     "ThreadtopicsError",
+    "compare",
+    "demo",
     "fit",
     "inspect",
     "load",
     "replay",
+    "train_leaders",
 ]
 
 

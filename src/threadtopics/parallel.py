@@ -1,6 +1,7 @@
 """Work spread over threads, with results in the order of the items."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +9,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_this_thread = threading.local()
 
 
 def available_cores() -> int:
@@ -22,7 +25,10 @@ def ordered_map(
     if jobs == 1:
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(jobs)
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(
+        jobs, initializer=setattr, initargs=(_this_thread, "abandoned", abandoned)
+    )
     try:
         waiting: deque[Future[Result]] = deque()
         for item in items:
@@ -32,4 +38,11 @@ def ordered_map(
         while waiting:
             yield waiting.popleft().result()
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def stop_if_abandoned() -> None:
+    """Ends a long task of `ordered_map` once its caller was interrupted or has failed."""
+    if hasattr(_this_thread, "abandoned") and _this_thread.abandoned.is_set():
+        raise KeyboardInterrupt

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from threadtopics.parallel import stop_if_abandoned
+
 logger = logging.getLogger("threadtopics")
 
 _BAR_AFTER_SECONDS = 0.7
@@ -22,7 +24,7 @@ def progress(label: str, total: float | None = None) -> Iterator[Callable[[float
     Only the outermost of nested or concurrent calls shows anything.
     """
     if not _one_at_a_time.acquire(blocking=False):
-        yield lambda amount: None
+        yield lambda amount: stop_if_abandoned()
         return
     meter = _Meter(label, total)
     try:
@@ -41,6 +43,7 @@ class _Meter:
         self.bar: Any = None
 
     def advance(self, amount: float) -> None:
+        stop_if_abandoned()
         self.done += amount
         now = time.monotonic()
         if self.on_terminal and now - self.started > _BAR_AFTER_SECONDS:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 
@@ -11,6 +12,11 @@ from threadtopics.models.blocks import Arrays, Blocks
 from threadtopics.text.corpus import Corpus
 
 MAX_TOPICS = 2_000
+_KINDS: dict[type, tuple[Any, str]] = {
+    bool: (bool, "true or false"),
+    float: (Real, "a number"),
+    int: (Integral, "a whole number"),
+}
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,11 @@ class TopicModel(ABC):
         return True
 
     def check_settings(self) -> None:
+        for declared in fields(self):
+            value, kinds = getattr(self, declared.name), get_args(declared.type) or [declared.type]
+            wanted = next((kind for kind in _KINDS if kind in kinds), None)
+            if wanted and value is not None and not isinstance(value, _KINDS[wanted][0]):
+                raise SettingError(f"Set {declared.name} to {_KINDS[wanted][1]}, not {value!r}.")
         for setting, (least, most) in self.ranges.items():
             value = getattr(self, setting)
             if value is not None and not least <= value <= most:

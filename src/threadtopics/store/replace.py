@@ -6,7 +6,7 @@ from pathlib import Path
 
 from threadtopics.errors import RunError
 from threadtopics.store.arrays import load_json
-from threadtopics.store.layout import MANIFEST, OWN_NAMES
+from threadtopics.store.layout import MANIFEST, VECTORS
 
 
 def check_replaceable(target: Path, *, force: bool) -> None:
@@ -29,30 +29,33 @@ def check_replaceable(target: Path, *, force: bool) -> None:
 
 
 def move_in(finished: Path, target: Path) -> None:
-    """Files that the user keeps in the old run's folder stay."""
+    """An existing folder stays, with any files of the user's; only the run's own are replaced."""
     target = target.resolve()
-    if target.exists():
-        shutil.copymode(target, finished)
-        target.rename(_set_aside(target))
-    try:
+    if not target.exists():
         finished.rename(target)
-    finally:
+        return
+    if not (finished / VECTORS).exists():
+        (target / VECTORS).unlink(missing_ok=True)
+    # From this rename on the new run counts as written, and `recover` can always finish.
+    finished.rename(_incoming(target))
+    try:
         recover(target)
+    except KeyboardInterrupt:
+        recover(target)
+        raise
 
 
 def recover(target: Path) -> None:
-    """Finish or take back a replacement that was interrupted."""
-    target = target.resolve()
-    old = _set_aside(target)
-    if not old.exists():
+    """Finish a replacement that was begun."""
+    incoming = _incoming(target.resolve())
+    if not incoming.exists():
         return
-    if not target.exists():
-        old.rename(target)
-        return
-    for entry in old.iterdir():
-        if entry.name not in OWN_NAMES:
-            entry.rename(target / entry.name)
-    shutil.rmtree(old)
+    target.mkdir(exist_ok=True)
+    for entry in sorted(incoming.iterdir(), key=lambda entry: entry.name == MANIFEST):
+        if entry.is_dir() and (target / entry.name).exists():
+            shutil.rmtree(target / entry.name)
+        shutil.move(entry, target / entry.name)
+    shutil.rmtree(incoming)  # Renaming a file onto a link to itself leaves both.
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:
@@ -63,5 +66,5 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         shutil.copyfile(source, target)
 
 
-def _set_aside(target: Path) -> Path:
-    return target.parent / f".{target.name}.replaced"
+def _incoming(target: Path) -> Path:
+    return target.parent / f".{target.name}.incoming"

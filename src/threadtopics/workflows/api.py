@@ -28,22 +28,10 @@ def fit(
     n_topics: int | None = None,
     *,
     output: str | Path | None = None,
-    model: str = DEFAULT_MODEL,
-    seed: int = 0,
-    sweeps: int | None = None,
-    options: Mapping[str, Any] | None = None,
-    seed_words: str | Path | Mapping[str, Iterable[str]] | None = None,
-    stop_words: str | Path | Iterable[str] | None = None,
-    stop_languages: str | Iterable[str] | None = None,
-    min_count: int | None = None,
-    max_words: int = MAX_WORDS,
-    hashtag_labels: bool = False,
-    leaders: str | Path | None = None,
-    leader_offset: float = 0.0,
     force: bool = False,
     jobs: int | None = None,
     scheduler: Any = None,
-    **read_options: Any,
+    **settings: Any,
 ) -> Run:
     """Find the topics of conversations.
 
@@ -51,6 +39,11 @@ def fit(
         inputs: A file, folder, zip archive, glob, polars or pandas frame, or a list of them.
         n_topics: The number of topics. By default the data decides.
         output: The run folder. Without one, the run is temporary until it is saved.
+        force: Replace a run at `output` even if it has renames or merges.
+        jobs: Threads to use; all cores by default. It never changes the result.
+        scheduler: A Dask client, or a scheduler's address.
+
+    Settings:
         model: `leadbp`, `leadlda`, `treelda`, `structlda`, `btm`, `satm`, `gmtm` or `lda`.
         seed: The same input, settings and seed give the same run.
         sweeps: Sweeps of a sampler, or rounds of the default model.
@@ -63,14 +56,37 @@ def fit(
         hashtag_labels: Keep hashtags out of the words, and add the column `hashtag`.
         leaders: A file from `train_leaders`, in place of the shipped detector.
         leader_offset: Added to the detector's score for leading.
-        force: Replace a run at `output` even if it has renames or merges.
-        jobs: Threads to use; all cores by default. It never changes the result.
-        scheduler: A Dask client, or a scheduler's address.
-        **read_options: The columns `text`, `id`, `parent`, `time` and `author`; `format`,
+        Read options: The columns `text`, `id`, `parent`, `time` and `author`; `format`,
             `encoding` and `date_format`; the filters `since`, `until`, `communities`,
             `exclude_authors`, `exclude_bots` and `languages`; and `chat_links`.
     """
-    settings = FitSettings(
+    resolved = fit_settings(n_topics, **settings)
+    with open_workers(jobs, scheduler) as workers:
+        return Run.written_by(
+            lambda target: fit_into(target, as_inputs(inputs), resolved, workers, force=force),
+            output,
+        )
+
+
+def fit_settings(
+    n_topics: int | None = None,
+    *,
+    model: str = DEFAULT_MODEL,
+    seed: int = 0,
+    sweeps: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    seed_words: str | Path | Mapping[str, Iterable[str]] | None = None,
+    stop_words: str | Path | Iterable[str] | None = None,
+    stop_languages: str | Iterable[str] | None = None,
+    min_count: int | None = None,
+    max_words: int = MAX_WORDS,
+    hashtag_labels: bool = False,
+    leaders: str | Path | None = None,
+    leader_offset: float = 0.0,
+    **read_options: Any,
+) -> FitSettings:
+    """The keyword arguments of `fit`, with the files that they name read in."""
+    return FitSettings(
         model=model,
         n_topics=None if n_topics is None else int(n_topics),
         seed=int(seed),
@@ -87,11 +103,6 @@ def fit(
             hashtag_labels=hashtag_labels,
         ),
     )
-    with open_workers(jobs, scheduler) as workers:
-        return Run.written_by(
-            lambda target: fit_into(target, as_inputs(inputs), settings, workers, force=force),
-            output,
-        )
 
 
 def replay(

@@ -39,51 +39,58 @@ def fit_into(
     check_inputs: Callable[[list[dict[str, Any]]], None] = lambda inputs: None,
 ) -> None:
     """Fit and leave a run at `target`, or leave `target` as it was."""
-    _check_settings(settings)
+    check_settings(settings)
     check_replaceable(target, force=force)
     detector = Detector.from_json(settings.detector)
     with scratch_beside(target, job_key(inputs, settings.to_json())) as scratch:
         workers.check_storage(scratch.folder)
         prepared = prepare(inputs, settings.read, settings.text, detector, scratch, workers)
         check_inputs(prepared.inputs)
-        model, reason = _fit_model(prepared, settings, scratch, workers)
-
-        n_messages, each_alone = prepared.ledger["messages"], np.arange(model.n_topics)
-        labels = Labels(prepared.blocks, n_messages, model, each_alone, workers)
-        largest_first = np.argsort(-labels.sizes(), kind="stable")
-        ids = np.argsort(largest_first).astype(np.int32)
-        fitted = Fitted(model, prepared.vocabulary, prepared.phrases, detector, ids)
-        write_new_messages(scratch, fitted, labels, ids, add_hashtag=settings.text.hashtag_labels)
-
-        seeded = dict(zip(ids.tolist(), settings.seed_words, strict=False))
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "command": "fit",
-            "versions": versions(),
-            "named_inputs": named_inputs(inputs),
-            "inputs": prepared.inputs,
-            "settings": settings.to_json(),
-            "model": {
-                "name": model.name,
-                "id": fitted.fingerprint(),
-                "settings": model.settings(),
-                "k_reason": reason,
-            },
-            "vocabulary": prepared.choices,
-            "ledger": prepared.ledger | {"basis": labels.bases()},
-            "blocks": len(prepared.blocks),
-            "seeded_names": seeded,
-            "edits": [],
-            "inherited_edits": 0,
-        }
-        sizes = labels.sizes()[largest_first]
-        del labels
-        topic_map = TopicMap(model.n_topics, seeded, [])
-        write_summary(scratch.folder / "run", manifest, fitted, topic_map, sizes)
+        build_run(prepared, named_inputs(inputs), settings, scratch, workers)
         move_in(scratch.folder / "run", target)
 
 
-def _check_settings(settings: FitSettings) -> None:
+def build_run(
+    prepared: Prepared, named: list[str], settings: FitSettings, scratch: Scratch, workers: Workers
+) -> None:
+    """Fit, label, and write the whole run in the scratch folder's `run`."""
+    model, reason = fit_model(prepared, settings, scratch, workers)
+    n_messages, each_alone = prepared.ledger["messages"], np.arange(model.n_topics)
+    labels = Labels(prepared.blocks, n_messages, model, each_alone, workers)
+    largest_first = np.argsort(-labels.sizes(), kind="stable")
+    ids = np.argsort(largest_first).astype(np.int32)
+    detector = Detector.from_json(settings.detector)
+    fitted = Fitted(model, prepared.vocabulary, prepared.phrases, detector, ids)
+    write_new_messages(scratch, fitted, labels, ids, add_hashtag=settings.text.hashtag_labels)
+
+    seeded = dict(zip(ids.tolist(), settings.seed_words, strict=False))
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "command": "fit",
+        "versions": versions(),
+        "named_inputs": named,
+        "inputs": prepared.inputs,
+        "settings": settings.to_json(),
+        "model": {
+            "name": model.name,
+            "id": fitted.fingerprint(),
+            "settings": model.settings(),
+            "k_reason": reason,
+        },
+        "vocabulary": prepared.choices,
+        "ledger": prepared.ledger | {"basis": labels.bases()},
+        "blocks": len(prepared.blocks),
+        "seeded_names": seeded,
+        "edits": [],
+        "inherited_edits": 0,
+    }
+    sizes = labels.sizes()[largest_first]
+    del labels  # The report needs the memory.
+    topic_map = TopicMap(model.n_topics, seeded, [])
+    write_summary(scratch.folder / "run", manifest, fitted, topic_map, sizes)
+
+
+def check_settings(settings: FitSettings) -> None:
     """Refuse now what would otherwise fail after the input is read."""
     n_seeded = len(settings.seed_words)
     if settings.n_topics is not None and 0 < settings.n_topics < n_seeded:
@@ -97,7 +104,7 @@ def _check_settings(settings: FitSettings) -> None:
     _make_model(settings, n_topics, [[] for _ in range(n_seeded)])
 
 
-def _fit_model(
+def fit_model(
     prepared: Prepared, settings: FitSettings, scratch: Scratch, workers: Workers
 ) -> tuple[TopicModel, str | None]:
     seeds = seed_word_ids(settings.seed_words, prepared.vocabulary)

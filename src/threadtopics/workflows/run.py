@@ -1,14 +1,15 @@
 """The public Run: a fitted model with its labelled messages, backed by a run folder."""
 
+import atexit
 import shutil
 import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
+from threadtopics.analysis import shares, transitions
 from threadtopics.store.edits import Edit
 from threadtopics.store.layout import OWN_NAMES, REPORT
 from threadtopics.store.replace import check_replaceable, move_in
@@ -17,6 +18,11 @@ from threadtopics.workflows.prepare import as_inputs
 from threadtopics.workflows.scratch import scratch_beside
 from threadtopics.workflows.settings import read_options_from
 from threadtopics.workflows.workers import open_workers
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from threadtopics.workflows.similar import Similar
 
 
 class Run:
@@ -129,22 +135,75 @@ class Run:
         rewrite(self.path, lambda run: {"report_by": by})
         return self._reopen().path / REPORT
 
+    def evaluate(self, labels: str | None = None, **options: Any) -> dict[str, Any]:
+        """Coherence, diversity and agreement with a column. Takes `reference` and `vectors`."""
+        from threadtopics.workflows.evaluate import evaluate
+
+        return evaluate(self.stored, labels, **options)
+
+    def similar(
+        self,
+        metric: str | None = None,
+        *,
+        threshold: float | None = None,
+        vectors: str | Path | None = None,
+    ) -> "Similar":
+        """Likely duplicates, nearest topics, broader themes, and matches in other runs."""
+        from threadtopics.workflows.similar import similar
+
+        return similar(self.stored, metric, threshold=threshold, vectors=vectors)
+
+    def shares(self, by: str | None = None, **options: Any) -> pl.DataFrame:
+        """Each topic's share with a 95% interval, overall or in each group of the column `by`.
+
+        This and the next four take `weight`: "message", "thread" or "author".
+        """
+        return shares.shares(self.stored, by, **options)
+
+    def shares_over_time(self, period: str | None = None, **options: Any) -> pl.DataFrame:
+        """Shares in each period, such as "month". By default the dates' span chooses it."""
+        return shares.shares_over_time(self.stored, period, **options)
+
+    def differences(self, by: str, baseline: str | None = None, **options: Any) -> pl.DataFrame:
+        """How the shares in each group of `by` differ from the baseline's."""
+        return shares.differences(self.stored, by, baseline, **options)
+
+    def transitions(self, **options: Any) -> pl.DataFrame:
+        """The topics of replies to each topic, beside own words alone and shuffled parents."""
+        return transitions.transitions(self.stored, **options)
+
+    def staying(self, **options: Any) -> pl.DataFrame:
+        """How often a reply keeps its parent's topic, by depth, beside the same baselines."""
+        return transitions.staying(self.stored, **options)
+
+    def figures(self, by: str | None = None, **options: Any) -> dict[str, "Figure"]:
+        """Matplotlib figures by name, ready to restyle. Takes `period` and `weight`."""
+        from threadtopics.workflows.export import figures
+
+        return figures(self.stored, by, **options)
+
+    def methods(self, weight: str = "message") -> str:
+        """A methods paragraph with citations, written from the manifest."""
+        from threadtopics.report.methods import methods_text
+
+        return methods_text(self.manifest, weight)
+
+    def export(self, path: str | Path, **options: Any) -> Any:
+        """Write figures, tables and methods. Takes `anonymous`, `by`, `period` and `weight`."""
+        from threadtopics.workflows.export import export
+
+        return export(self.stored, path, **options)
+
     @staticmethod
     def written_by(write: Callable[[Path], None], output: str | Path | None) -> "Run":
-        """The run that `write` leaves at `output`, or in a folder that goes when the Run does."""
-        if output is not None:
-            target = Path(output).absolute()  # The working folder may be the one replaced.
-            write(Path(output))
-            return Run(target)
-        home = tempfile.TemporaryDirectory(prefix="threadtopics-")
-        try:
-            write(Path(home.name) / "run")
-            run = Run(Path(home.name) / "run")
-        except BaseException:
-            home.cleanup()
-            raise
-        weakref.finalize(run, home.cleanup)
-        return run
+        """The run that `write` leaves at `output`, or in a folder that goes when Python ends."""
+        if output is None:
+            # Lazy frames and paths may outlive the Run, so its folder must too.
+            home = tempfile.mkdtemp(prefix="threadtopics-")
+            atexit.register(shutil.rmtree, home, ignore_errors=True)
+            output = Path(home) / "run"
+        write(Path(output))
+        return Run(output)
 
     def __repr__(self) -> str:
         model, messages = self.manifest["model"]["name"], self.ledger["messages"]
