@@ -34,6 +34,8 @@ _TYPES = {
 class _LabelJob:
     model: TopicModel
     groups: np.ndarray
+    # The caller's number for each of those groups, and last the -1 of no topic.
+    numbers: np.ndarray
 
 
 class Labels:
@@ -49,9 +51,13 @@ class Labels:
     ) -> None:
         self.n_messages, self.n_groups = n_messages, int(groups.max()) + 1
         self._by_row = {name: np.empty(n_messages, dtype) for name, dtype in _TYPES.items()}
+        # The model numbers the groups in its own order of topics. Ties and the last bits of sums
+        # then fall alike in `fit`, which has no ids yet, and in `apply`.
+        in_model_order = np.array(list(dict.fromkeys(groups.tolist())))
+        job = _LabelJob(model, np.argsort(in_model_order)[groups], np.append(in_model_order, -1))
         threads = 0
         with progress("Labelling", len(blocks)) as advance:
-            for block in workers.map_blocks(_label_block, blocks.paths, _LabelJob(model, groups)):
+            for block in workers.map_blocks(_label_block, blocks.paths, job):
                 block["thread"] = block["thread"] + threads
                 threads = block["thread"][-1] + 1
                 for name, column in self._by_row.items():
@@ -138,8 +144,8 @@ def _label_piece(piece: Corpus, job: _LabelJob) -> dict[str, np.ndarray]:
         own_group = job.model.infer(piece.unlinked(), job.groups).probabilities.argmax(axis=1)
     has_shift = has_evidence & has_evidence[piece.parent]
     return {
-        "group": np.where(has_evidence, group, -1),
-        "own_group": np.where(has_words, own_group, -1),
+        "group": job.numbers[np.where(has_evidence, group, -1)],
+        "own_group": job.numbers[np.where(has_words, own_group, -1)],
         "probability": np.where(has_evidence, probability.clip(0, 1), np.nan),
         "shift": np.where(has_shift, inference.shift.clip(0, 1), np.nan),
     }

@@ -92,8 +92,9 @@ def _carried_types(schemas: list[pl.Schema]) -> dict[str, pl.DataType]:
     for name, dtypes in seen.items():
         if len(dtypes) == 1:
             types[name] = dtypes.pop()
-        elif dtypes == {pl.Int64(), pl.Float64()}:
-            types[name] = pl.Float64()
+        elif dtypes and all(dtype.is_numeric() for dtype in dtypes):
+            empty = [pl.DataFrame(schema={name: dtype}) for dtype in sorted(dtypes, key=str)]
+            types[name] = pl.concat(empty, how="vertical_relaxed").dtypes[0]
         else:
             types[name] = pl.String()
     return types

@@ -22,7 +22,7 @@ from threadtopics.workflows.workers import open_workers
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from threadtopics.workflows.similar import Similar
+    from threadtopics.workflows.similar import Similarity
 
 
 class Run:
@@ -147,7 +147,7 @@ class Run:
         *,
         threshold: float | None = None,
         vectors: str | Path | None = None,
-    ) -> "Similar":
+    ) -> "Similarity":
         """Likely duplicates, nearest topics, broader themes, and matches in other runs."""
         from threadtopics.workflows.similar import similar
 
