@@ -1,0 +1,22 @@
+import numpy as np
+
+from threadtopics.analysis.top_words import name_from, shown_words, top_word_ids
+from threadtopics.text.phrases import Phrase
+from threadtopics.text.vocabulary import Vocabulary
+
+
+def test_a_word_that_every_topic_uses_ranks_below_a_telling_one():
+    topic_word = np.array([[50.0, 40, 0], [50, 0, 40]])
+    tops = top_word_ids(topic_word, np.array([1000, 40, 40]), 3)
+    assert [top.tolist() for top in tops] == [[1, 0], [2, 0]]
+
+
+def test_a_phrase_is_shown_whole_only_in_the_topic_that_uses_it():
+    vocabulary = Vocabulary(["new", "york", "city", "phone", "phones"], np.full(5, 50))
+    topic_word = np.array([[42.0, 40, 20, 0, 0], [30, 0, 0, 50, 40]])
+    lists = shown_words(topic_word, vocabulary, [Phrase("new york", [0, 1], 0.9)], 5)
+    assert lists == [["new york", "city"], ["phone", "new"]]
+
+
+def test_a_name_does_not_repeat_itself():
+    assert name_from(["read", "reading", "book", "novel", "page"]) == "read / book / novel"

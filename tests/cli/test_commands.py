@@ -1,0 +1,87 @@
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.forum import forum
+
+
+@pytest.fixture
+def posts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    forum().write_csv("posts.csv")
+    return "posts.csv"
+
+
+def modules_after(*arguments):
+    program = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
+        "from threadtopics.cli import main; main()"
+    )
+    command = [sys.executable, "-c", program, *arguments]
+    return set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+
+
+def test_help_loads_nothing_heavy():
+    loaded = modules_after("--help")
+    assert "typer" in loaded
+    assert not loaded & {"numba", "numpy", "polars"}
+
+
+def test_a_plain_fit_loads_only_what_it_needs(posts):
+    loaded = modules_after("fit", posts, "-o", "run")
+    assert "numba" in loaded
+    assert not loaded & {"sklearn", "gensim", "matplotlib", "dask", "pandas"}
+
+
+def test_each_command_prints_json(cli, posts):
+    def result(*arguments):
+        return json.loads(cli(*arguments, "--json").out)
+
+    ledger = result("inspect", posts)
+    names = ["format", "rows_read", "messages", "threads", "replies_linked", "missing_parents"]
+    assert [ledger[name] for name in names] == ["csv", 180, 180, 30, 150, 0]
+    topics = result("fit", posts, "-k", 3, "-o", "run")["topics"]
+    assert result("topics", "run") == topics == result("apply", "run", posts, "-o", "new")["topics"]
+    assert result("rename", "run", 0, "First")[0]["name"] == "First"
+    assert [topic["topic"] for topic in result("merge", "run", 0, 1)] == [0, 2]
+    assert len(result("undo", "run")) == 3
+    assert result("report", "run", "--by", "label")["report"].endswith("report.html")
+
+
+def test_a_fit_without_k_says_why(cli, posts):
+    assert "\nChose 3 topics: " in cli("fit", posts, "-o", "run").out
+
+
+def test_a_replay_takes_no_other_settings(cli, posts):
+    cli("fit", posts, "-k", 3, "-o", "run")
+    assert cli("fit", "--replay", "run", "-o", "again").code == 0
+    assert "drop --seed" in cli("fit", "--replay", "run", "-o", "again", "--seed", 1).err
+
+
+def test_users_text_cannot_command_the_terminal(cli, posts):
+    cli("fit", posts, "-k", 3, "-o", "run")
+    shown = cli("rename", "run", 0, "[/s] \x1b[2J :smile:").out
+    assert r"[/s] \x1b[2J :smile:" in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("empty.csv", b"", "empty"),
+        ("binary.csv", bytes(range(256)) * 20, "binary.csv"),
+        ("cut.jsonl.gz", gzip.compress(forum().write_ndjson().encode())[:-200], "cut"),
+        ("numbers.csv", b"id,score\n1,2\n2,3\n", "--text"),
+        ("absent.csv", None, "absent.csv"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_gets_one_sentence(cli, tmp_path, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    result = cli("fit", tmp_path / name, "-o", tmp_path / "run")
+    assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
+    assert name in result.err and cause in result.err
+    assert not (tmp_path / "run").exists()

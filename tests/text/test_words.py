@@ -1,0 +1,68 @@
+from itertools import pairwise
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from threadtopics.text.words import first_hashtag, split_words
+
+
+def listed(words):
+    spelled = words.spellings.gather(words.ids).to_list()
+    return [spelled[first:stop] for first, stop in pairwise(words.offsets)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Rye FLOUR, rye", "rye flour rye"),
+        ("see https://a.invalid/rye?x=1 or www.b.invalid and shop.com/oven", "see or and"),
+        ("[this loaf](https://a.invalid/crumb) rose", "this loaf rose"),
+        ("RT @baker: ask @ann.bsky.social, u/bob or cook@mail.invalid", "ask or"),
+        ("> quoted crust\n&gt; quoted too\nmy crust", "my crust"),
+        ("[quote=ann]old[/quote]new <blockquote>old\nold</blockquote>", "new"),
+        ("<b>bold</b> &amp; **starred** <a href='x'>link</a>", "bold starred link"),
+        ("[deleted]", ""),
+        ("#Sourdough is #1_hobby", "#sourdough is #1_hobby"),
+        ("Crème brûlée und Käse", "crème brûlée und käse"),
+        ("cre\u0300me ＯＶＥＮ İstanbul", "crème oven istanbul"),
+        ("l’œuf isn’t the baker's", "œuf isn't the baker"),
+        ("हिन्दी भाषा", "हिन्दी भाषा"),
+        ("C++ and C# :smile:", "c++ and c#"),
+        (r"$\frac{mass}{volume}$", "mass volume"),
+        ("今天用面粉做面包[哈哈]//@某人:别人的话", "今天 用 面粉 做 面包"),
+        ("#周末 烘焙#面包很软", "#周末烘焙 面包 很软"),
+        ("天気が悪いので洗濯", "天気 が 悪い ので 洗濯"),
+        ("กาแฟไม่ใส่น้ำตาล", "กาแฟ ไม่ ใส่ น้ำตาล"),
+    ],
+)
+def test_what_is_a_word(text, expected):
+    assert listed(split_words(pl.Series([text]))) == [expected.split()]
+
+
+def test_given_tokens_are_kept_as_they_are():
+    words = split_words(
+        pl.Series(["ignored", "Split This"]), pl.Series([["New York", "!", ""], None])
+    )
+    assert listed(words) == [["New York", "!"], ["split", "this"]]
+
+
+def test_punctuation_and_the_start_of_a_message_part_words():
+    words = split_words(pl.Series(["new york. old", "town hall"]))
+    assert words.joined.tolist() == [False, True, False, False, True]
+
+
+def test_the_first_hashtag_is_the_label():
+    text = pl.Series(["#1 on #Bread #rye", "see https://a.invalid/#top", "#烘焙#好吃"])
+    assert first_hashtag(text).to_list() == ["bread", None, "烘焙"]
+
+
+@given(
+    st.lists(
+        st.text("ab #@<>[]/.\n'面包のก", max_size=30) | st.text(max_size=10), min_size=1, max_size=5
+    )
+)
+def test_a_message_is_split_alike_whatever_stands_beside_it(texts):
+    alone = [listed(split_words(pl.Series([text])))[0] for text in texts]
+    assert listed(split_words(pl.Series(texts))) == alone
