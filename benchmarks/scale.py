@@ -1,0 +1,110 @@
+"""File to report at growing sizes: python -m benchmarks.scale [--sizes N ...] [--peer N].
+
+The inputs come from `benchmarks.generate` and are kept in benchmarks/.cache. The peer is
+tomotopy's LDA on pooled threads, with our tokens, at its usual 1,000 sweeps.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import threadtopics
+from benchmarks.generate import generate
+from benchmarks.measure import measure
+from benchmarks.quality import show
+from threadtopics.analysis.agreement import agreement, count_table, nmi
+from threadtopics.parallel import available_cores
+
+N_TOPICS = 50
+CACHE = Path(__file__).parent / ".cache"
+COMMAND = [sys.executable, "-m", "threadtopics"]
+
+
+def input_of(size: int) -> Path:
+    path = CACHE / f"generated-{size}.jsonl.zst"
+    if not path.exists():
+        CACHE.mkdir(exist_ok=True)
+        generate(size, path)
+    return path
+
+
+def fit_row(size: int, run: Path) -> dict[str, object]:
+    cost = measure([*COMMAND, "fit", input_of(size), "-k", N_TOPICS, "-o", run])
+    fitted = threadtopics.load(run)
+    return {
+        "messages": size,
+        "words": fitted.manifest["vocabulary"]["words"],
+        "seconds": cost.seconds,
+        "µs a message": 1e6 * cost.seconds / size,
+        "peak MB": cost.peak_mb,
+        "run MB": sum(file.stat().st_size for file in run.rglob("*")) / 1e6,
+        "NMI": agreement(count_table(fitted.scan_messages().select("topic", "label"))).nmi,
+    }
+
+
+def later_commands(run: Path) -> pl.DataFrame:
+    commands = {
+        "evaluate": ["--labels", "label"],
+        "report": ["--by", "label"],
+        "export": ["-o", run.with_name("export")],
+        "export --anonymous": ["-o", run.with_name("deposit")],
+        "merge": [0, 1],
+    }
+    rows = []
+    for name, arguments in commands.items():
+        cost = measure([*COMMAND, *name.split(), run, *arguments])
+        rows.append({"command": name, "seconds": cost.seconds, "peak MB": cost.peak_mb})
+    return pl.DataFrame(rows)
+
+
+def pooled_tomotopy(folder: Path) -> dict[str, float]:
+    import tomotopy
+
+    run = threadtopics.load(folder)
+    words = np.array(run.stored.vocabulary.words, object)
+    model, has_words = tomotopy.LDAModel(k=N_TOPICS, seed=0), []
+    for block in run.stored.blocks:
+        for thread in np.split(words[block.word_ids], block.offsets[block.thread_starts[1:-1]]):
+            has_words.append(thread.size > 0)
+            if thread.size:
+                model.add_doc(thread.tolist())
+    started = time.perf_counter()
+    model.train(1000, workers=available_cores())
+    seconds = time.perf_counter() - started
+    topic = np.full(len(has_words), -1)
+    topic[has_words] = [document.get_topic_dist().argmax() for document in model.docs]
+    thread = run.stored.scan_structure().select("thread").collect()["thread"].to_numpy()
+    labels = run.scan_messages().select("label").collect()["label"]
+    return {"training seconds": seconds, "NMI": nmi(topic[thread], labels)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10**5, 10**6, 10**7])
+    parser.add_argument("--peer", type=int, default=10**6, help="the size for tomotopy, or 0")
+    parser.add_argument("--tomotopy-on", type=Path, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.tomotopy_on:
+        print(json.dumps(pooled_tomotopy(options.tomotopy_on)))
+        return
+    with tempfile.TemporaryDirectory(dir=input_of(min(options.sizes)).parent) as folder:
+        runs = {size: Path(folder) / str(size) for size in options.sizes}
+        fit_row(min(runs), runs[min(runs)])  # Compiles the kernels.
+        show("fit", pl.DataFrame([fit_row(size, run) for size, run in runs.items()]))
+        if options.peer in runs:
+            cost = measure(
+                [sys.executable, "-m", __spec__.name, "--tomotopy-on", runs[options.peer]]
+            )
+            row = {"messages": options.peer, **json.loads(cost.stdout), "peak MB": cost.peak_mb}
+            show("pooled tomotopy", pl.DataFrame([row]))
+        show(f"on the run of {max(runs):,}", later_commands(runs[max(runs)]))
+
+
+if __name__ == "__main__":
+    main()
