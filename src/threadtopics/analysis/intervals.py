@@ -12,6 +12,8 @@ import numpy as np
 # A group in fewer threads has a share but no interval.
 LEAST_THREADS = 5
 _Z = 1.959964
+# Taking the larger of two variances errs wide. This much of the floor centres the coverage.
+_FLOOR = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Tally:
         self.shape = n_groups, n_categories = shape
         self._n_threads = int(thread.max(initial=0)) + 1
         key = (group.astype(np.int64) * self._n_threads + thread) * n_categories + category
-        key, cell_weight = _summed(key, weight)
+        key, cell_messages, cell_weight = _summed(key, weight)
         self._category = (key % n_categories).astype(np.int32)
         key //= n_categories
         starts = _run_starts(key)
@@ -59,6 +61,8 @@ class Tally:
         totals = self._by_category(cell_weight)
         total = totals.sum(axis=1, keepdims=True)
         self._share = _ratio(totals, total, np.nan)
+        self._least_variance = self._expected_variance(cell_messages, cell_weight, part_weight)
+        del cell_messages
         # Without a thread, a share falls by `_pull` of its cell less share x `_size` of its part.
         rest = total[self._group, 0] - part_weight
         self._size = _ratio(part_weight, rest, 0)
@@ -68,12 +72,8 @@ class Tally:
     def shares(self) -> Estimate:
         share, spread = self._share, self._share * (1 - self._share)
         own = _ratio(self._variance, spread, 0)
-        # A small topic whose large threads happen to be absent looks steadier than it is. The
-        # group's other topics show how much its threads can sway a share.
-        pooled = _ratio(self._variance.sum(axis=1), spread.sum(axis=1), 0)
-        unanimous = np.where(spread.sum(axis=1) == 0, self._concentration, 0)
-        low, high = _wilson(share, np.maximum(own, np.maximum(pooled, unanimous)[:, None]))
-        return self._estimate(share, low, high)
+        low, high = _wilson(share, np.maximum(own, _FLOOR * self._least_variance[:, None]))
+        return self._estimate(share, np.minimum(low, share - self._largest_fall).clip(0), high)
 
     def means(self, score: np.ndarray) -> Estimate:
         """Each group's mean, as one column, when each category has a `score` from 0 to 1."""
@@ -94,8 +94,19 @@ class Tally:
             return np.sqrt((first**2 + second**2 - 2 * correlation * first * second).clip(0))
 
         value = shares.value - shares.value[baseline]
-        low, high = value - joined(below, above[baseline]), value + joined(above, below[baseline])
+        # What one thread alone adds to either side must never exclude 0.
+        alone = _Z * self._largest_fall
+        low = value - np.maximum(joined(below, above[baseline]), alone)
+        high = value + np.maximum(joined(above, below[baseline]), alone[baseline])
         return Estimate(value, low.clip(-1), high.clip(max=1))
+
+    @cached_property
+    def _largest_fall(self) -> np.ndarray:
+        """The most that each share falls when one thread is left out."""
+        place, largest = self._places(), np.zeros(self._share.size)
+        falls = self._pull - self._share.ravel()[place] * self._size[self._part]
+        np.maximum.at(largest, place, falls)
+        return largest.reshape(self.shape)
 
     @cached_property
     def _variance(self) -> np.ndarray:
@@ -105,10 +116,21 @@ class Tally:
             + self._share**2 * self._by_group(self._size**2)[:, None]
         ).clip(0)
 
-    @property
-    def _concentration(self) -> np.ndarray:
-        """One over the effective number of threads (Kish)."""
-        return self._by_group((self._size / (1 + self._size)) ** 2)
+    def _expected_variance(
+        self, cell_messages: np.ndarray, cell_weight: np.ndarray, part_weight: np.ndarray
+    ) -> np.ndarray:
+        """For each group, the variance over p(1 - p) that its threads' sizes and purity imply.
+
+        A small topic whose large threads happen to be absent looks steadier to the jackknife
+        than it is, so this is the floor.
+        """
+        part = part_weight / self._by_group(part_weight)[self._group]
+        pairs = 1 - 1 / np.bincount(self._part, cell_messages)
+        mixture = 1 - np.bincount(self._part, cell_weight**2) / part_weight**2
+        if_independent = self._by_group(part * pairs) * (1 - (self._share**2).sum(axis=1))
+        # 0 if each thread keeps to one category, 1 if its messages are unrelated.
+        independence = _ratio(self._by_group(part * mixture), if_independent, 0).clip(0, 1)
+        return self._by_group(part**2 * (1 - independence[self._group] * pairs))
 
     def _covariance(self, baseline: int) -> np.ndarray:
         """Of each group's shares with the baseline's, through the threads that they share."""
@@ -146,9 +168,11 @@ class Tally:
         return np.bincount(self._group, of_parts, self.shape[0])
 
     def _by_category(self, of_cells: np.ndarray) -> np.ndarray:
-        n_groups, n_categories = self.shape
-        place = self._group[self._part] * np.int64(n_categories) + self._category
-        return np.bincount(place, of_cells, n_groups * n_categories).reshape(self.shape)
+        return np.bincount(self._places(), of_cells, np.prod(self.shape)).reshape(self.shape)
+
+    def _places(self) -> np.ndarray:
+        """Of each cell, in a flat table of groups by categories."""
+        return self._group[self._part] * np.int64(self.shape[1]) + self._category
 
 
 def _wilson(share: np.ndarray, inverse_count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -158,15 +182,14 @@ def _wilson(share: np.ndarray, inverse_count: np.ndarray) -> tuple[np.ndarray, n
     return (middle - half).clip(0, share), (middle + half).clip(share, 1)
 
 
-def _summed(key: np.ndarray, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct keys, rising, and the weight of each. Sorts `key` in place."""
+def _summed(key: np.ndarray, weight: np.ndarray | None) -> tuple[np.ndarray, ...]:
+    """The distinct keys, rising, with the count and weight of each. Sorts `key` in place."""
     if weight is not None:
         weight = weight[np.lexsort((weight, key))]
     key.sort()
     starts = _run_starts(key)
-    if weight is None:
-        return key[starts], _gaps(starts, key.size).astype(np.float64)
-    return key[starts], np.add.reduceat(weight, starts)
+    counts = _gaps(starts, key.size).astype(np.float64)
+    return key[starts], counts, counts if weight is None else np.add.reduceat(weight, starts)
 
 
 def _run_starts(rising: np.ndarray) -> np.ndarray:

@@ -1,0 +1,88 @@
+"""How often the 95% intervals hold the truth, beside a percentile bootstrap over threads.
+
+Each simulated thread has one topic and a size from a skewed law. Run as
+`python -m benchmarks.coverage`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from threadtopics.analysis.intervals import Tally
+
+SHARES = np.array([0.35, 0.25, 0.15, 0.1, 0.07, 0.05, 0.02, 0.01])
+SIZE_LAWS = {
+    "log-normal 1": lambda random, n: np.ceil(random.lognormal(1, 1, n)),
+    "log-normal 1.5": lambda random, n: np.ceil(random.lognormal(1, 1.5, n)),
+    "Pareto 1.5": lambda random, n: np.floor(1 + 3 * random.pareto(1.5, n)).clip(max=20_000),
+}
+_RESAMPLES = 400
+
+
+@dataclass(frozen=True)
+class Setting:
+    threads: int
+    sizes: str
+    # The share of a thread's messages that keep its topic. The others draw their own.
+    purity: float = 1.0
+    weight: str = "message"
+
+
+def simulate(setting: Setting, corpora: int, seed: int = 0) -> np.ndarray:
+    """Message counts: corpora by threads by topics."""
+    random, n = np.random.default_rng(seed), corpora * setting.threads
+    topic = np.eye(SHARES.size)[random.choice(SHARES.size, n, p=SHARES)]
+    sizes = SIZE_LAWS[setting.sizes](random, n).astype(int)
+    counts = random.multinomial(sizes, setting.purity * topic + (1 - setting.purity) * SHARES)
+    return counts.reshape(corpora, setting.threads, SHARES.size)
+
+
+def tally_of(counts: np.ndarray, weight: str = "message") -> Tally:
+    """Each corpus is a group, with threads of its own."""
+    corpora, threads, topics = counts.shape
+    thread, topic = np.divmod(np.arange(counts.size).repeat(counts.ravel()), topics)
+    weights = None if weight == "message" else 1 / counts.sum(axis=2).ravel()[thread]
+    return Tally(thread // threads, thread, topic, (corpora, topics), weights)
+
+
+def share_coverage(setting: Setting, corpora: int) -> np.ndarray:
+    """For each topic, the share of corpora whose interval holds its true share."""
+    found = tally_of(simulate(setting, corpora), setting.weight).shares
+    return ((found.low <= SHARES) & (found.high >= SHARES)).mean(axis=0)
+
+
+def difference_coverage(setting: Setting, pairs: int) -> np.ndarray:
+    """The same for the difference between two groups whose true shares are equal."""
+    counts = simulate(setting, 2 * pairs)
+    found = [tally_of(pair, setting.weight).differences(0) for pair in np.split(counts, pairs)]
+    return np.mean([(each.low[1] <= 0) & (each.high[1] >= 0) for each in found], axis=0)
+
+
+def bootstrap_coverage(setting: Setting, corpora: int) -> np.ndarray:
+    random, covered = np.random.default_rng(1), []
+    evenly = np.full(setting.threads, 1 / setting.threads)
+    draws = random.multinomial(setting.threads, evenly, _RESAMPLES).astype(float)
+    for counts in simulate(setting, corpora):
+        if setting.weight == "thread":
+            counts = counts / counts.sum(axis=1, keepdims=True)
+        totals = draws @ counts
+        low, high = np.quantile(totals / totals.sum(axis=1, keepdims=True), [0.025, 0.975], axis=0)
+        covered.append((low <= SHARES) & (high >= SHARES))
+    return np.mean(covered, axis=0)
+
+
+def main() -> None:
+    settings = [Setting(threads, sizes) for sizes in SIZE_LAWS for threads in (30, 100, 1000)]
+    settings += [Setting(100, "log-normal 1.5", 0.8), Setting(100, "log-normal 1.5", 0.8, "thread")]
+    print("| Thread sizes | Threads | Purity | Weight | Shares | Differences | Bootstrap |")
+    print("|---|---|---|---|---|---|---|")
+    for setting in settings:
+        measures = (share_coverage, difference_coverage, bootstrap_coverage)
+        found = [100 * measure(setting, 1000) for measure in measures]
+        cells = [f"{each.mean():.1f} ({each.min():.0f} to {each.max():.0f})" for each in found]
+        row = [setting.sizes, setting.threads, setting.purity, setting.weight, *cells]
+        print("|", " | ".join(map(str, row)), "|")
+
+
+if __name__ == "__main__":
+    main()
