@@ -19,17 +19,33 @@ EMBEDDED_WORDS = 15
 @dataclass(frozen=True)
 class Metric:
     title: str
+    description: str
     # Topics this similar are likely duplicates. benchmarks/redundancy.py gives the evidence.
     threshold: float
     needs_vectors: bool = False
 
 
 METRICS = {
-    "cosine": Metric("cosine", 0.6),
-    "js": Metric("Jensen-Shannon", 0.55),
-    "hellinger": Metric("Hellinger", 0.35),
-    "wem": Metric("word embeddings", 0.85, needs_vectors=True),
-    "combined": Metric("cosine and word embeddings", 0.7, needs_vectors=True),
+    "cosine": Metric("cosine", "How far two topics give weight to the same frequent words.", 0.6),
+    "js": Metric(
+        "Jensen-Shannon", "One minus the Jensen-Shannon divergence of all their words.", 0.55
+    ),
+    "hellinger": Metric(
+        "Hellinger", "One minus the Hellinger distance between all their words.", 0.35
+    ),
+    "wem": Metric(
+        "word embeddings",
+        "How close in meaning each top word is to the other topic's nearest top word.",
+        0.85,
+        needs_vectors=True,
+    ),
+    "combined": Metric(
+        "cosine and word embeddings",
+        "The mean of how far two topics share frequent words and how close in meaning their top "
+        "words are.",
+        0.7,
+        needs_vectors=True,
+    ),
 }
 DEFAULT_METRIC = "combined"
 BEST_WITHOUT_VECTORS = "cosine"
@@ -128,10 +144,17 @@ def likely_duplicates(
         similarity = similarity_matrix(run, metric)
     firsts, seconds = np.nonzero(np.triu(similarity >= threshold, 1))
     closest = np.argsort(-similarity[firsts, seconds], kind="stable")[:limit]
+    return pair_table(run, similarity, firsts[closest], seconds[closest])
+
+
+def pair_table(
+    run: StoredRun, similarity: np.ndarray, firsts: np.ndarray, seconds: np.ndarray
+) -> pl.DataFrame:
+    """The pairs of topics at the given places, with the words that they share and do not."""
     ids, words = run.topic_ids.tolist(), run.topics["words"].to_list()
     rows = [
         (ids[a], ids[b], similarity[a, b], *_split_words(words[a], words[b]))
-        for a, b in zip(firsts[closest], seconds[closest], strict=True)
+        for a, b in zip(firsts, seconds, strict=True)
     ]
     return pl.DataFrame(rows, schema=PAIR_SCHEMA, orient="row")
 

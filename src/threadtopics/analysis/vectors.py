@@ -1,25 +1,40 @@
 """A run's word vectors: trained on its own messages when first needed, and kept in its folder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from threadtopics.errors import RunError
+from threadtopics.progress import logger
 from threadtopics.store.arrays import json_from_array, json_to_array, load_arrays, save_arrays
 from threadtopics.store.damage import damage_reported
 from threadtopics.store.layout import VECTORS
 from threadtopics.store.stored_run import StoredRun
-
-DIMENSIONS = 100
-WINDOW = 5
 
 
 @dataclass(frozen=True)
 class WordVectors:
     # A row for each word of the vocabulary: of length 1, or zeros if the word has no vector.
     values: np.ndarray
-    # Where they came from, as plain JSON.
+    # Plain JSON: the `file` that they were read from, or how they were trained.
     source: dict[str, Any]
+
+    def describe(self, top_ids: Sequence[np.ndarray]) -> dict[str, Any]:
+        """The source, and the share of the top words and of all words that have a vector."""
+        has_vector = self.values.any(axis=1)
+        return self.source | {
+            "dimensions": self.values.shape[1],
+            "coverage": float(has_vector[np.concatenate(top_ids)].mean()),
+            "vocabulary_coverage": float(has_vector.mean()),
+        }
+
+
+# For runs whose folder cannot be written.
+_unsaved: WeakKeyDictionary[StoredRun, WordVectors] = WeakKeyDictionary()
 
 
 def has_vectors(run: StoredRun) -> bool:
@@ -28,19 +43,47 @@ def has_vectors(run: StoredRun) -> bool:
 
 def vectors_of(run: StoredRun) -> WordVectors:
     """The run's vectors, which are trained now if it has none."""
+    if run in _unsaved:
+        return _unsaved[run]
     if has_vectors(run):
-        with damage_reported(run.path / VECTORS):
-            arrays = load_arrays(run.path / VECTORS)
-            return WordVectors(arrays["values"], json_from_array(arrays["source"]))
-    from gensim.models import FastText
+        return _load(run)
+    from threadtopics.analysis.fasttext import train_fasttext
 
-    words = np.array(run.vocabulary.words, object)
-    block = run.blocks[0]
-    texts = [part.tolist() for part in np.split(words[block.word_ids], block.offsets[1:-1])]
-    model = FastText(
-        texts, vector_size=DIMENSIONS, window=WINDOW, min_count=1, bucket=50_000, workers=1, seed=0
-    )
-    values = model.wv[run.vocabulary.words]
-    vectors = WordVectors(values / np.linalg.norm(values, axis=1, keepdims=True), {})
-    save_arrays(run.path / VECTORS, {"values": vectors.values, "source": json_to_array({})})
+    values, source = train_fasttext(run.blocks, run.vocabulary.words)
+    return _keep(run, WordVectors(unit_rows(values), source))
+
+
+def adopt_vectors(run: StoredRun, file: Path) -> WordVectors:
+    """Read the user's vectors, and make them the run's."""
+    from threadtopics.analysis.vector_files import read_vectors
+
+    values = read_vectors(file, run.vocabulary.words)
+    return _keep(run, WordVectors(unit_rows(values), {"file": file.name}))
+
+
+def unit_rows(values: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("wd,wd->w", values, values, dtype=np.float64))[:, None]
+    return np.divide(values, lengths, out=np.zeros(values.shape, np.float32), where=lengths > 0)
+
+
+def _keep(run: StoredRun, vectors: WordVectors) -> WordVectors:
+    about = json_to_array({"model_id": run.model_id, "source": vectors.source})
+    try:
+        save_arrays(run.path / VECTORS, {"values": vectors.values, "about": about})
+    except OSError as error:
+        _unsaved[run] = vectors
+        logger.warning("The word vectors are not kept in %s: %s.", run.path, error.strerror)
     return vectors
+
+
+def _load(run: StoredRun) -> WordVectors:
+    path, n_words = run.path / VECTORS, len(run.vocabulary.words)
+    try:
+        with damage_reported(path):
+            arrays = load_arrays(path)
+            values, about = arrays["values"], json_from_array(arrays["about"])
+            if about["model_id"] != run.model_id or values.shape[:-1] != (n_words,):
+                raise ValueError("the vectors are another run's")
+            return WordVectors(np.asarray_chkfinite(values), dict(about["source"]))
+    except RunError as error:
+        raise RunError(f"{path} is damaged; delete it, and it will be made again.") from error

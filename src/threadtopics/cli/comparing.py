@@ -1,0 +1,124 @@
+"""The command that compares models and numbers of topics."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option, Typer
+
+import threadtopics
+from threadtopics.analysis.score_names import SCORE_NAMES, rounded
+from threadtopics.cli.evaluating import Labels
+from threadtopics.cli.options import (
+    AsJson,
+    Inputs,
+    Jobs,
+    Output,
+    Scheduler,
+    Sweeps,
+    comma_list,
+    modelling,
+    option_group,
+    reading,
+)
+from threadtopics.cli.printing import show, show_json, show_table
+from threadtopics.errors import SettingError
+from threadtopics.models.registry import DEFAULT_MODEL, MODELS
+
+if TYPE_CHECKING:
+    from threadtopics.workflows.compare import Comparison
+
+commands = Typer()
+
+# The files have the others too.
+_PRINTED = ("npmi", "diversity", "redundancy", "stability", "held_out", "nmi")
+
+
+@commands.command()
+@option_group(reading)
+@option_group(modelling)
+def compare(
+    inputs: Inputs,
+    *,
+    output: Output,
+    n_topics: Annotated[
+        list[str] | None,
+        Option("--topics", "-k", metavar="K,K", help="Numbers of topics. 10,20,40 by default."),
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="A,B", help=f"Any of {', '.join(MODELS)}.")
+    ] = None,
+    seeds: Annotated[int, Option(help="How many seeds to fit each with.")] = 3,
+    labels: Labels = None,
+    no_held_out: Annotated[
+        bool, Option("--no-held-out", help="Skip the second fit that scores held-out threads.")
+    ] = False,
+    sweeps: Sweeps = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace fits of another input or other settings.")
+    ] = False,
+    as_json: AsJson = False,
+    modelling: dict[str, Any],
+    reading: dict[str, Any],
+) -> None:
+    """Fit models by numbers of topics by seeds, and tabulate their scores. It can be resumed."""
+    sizes = {"n_topics": list(map(_whole_number, comma_list(n_topics)))} if n_topics else {}
+    comparison = threadtopics.compare(
+        inputs,
+        output,
+        **sizes,
+        models=comma_list(model) if model else DEFAULT_MODEL,
+        seeds=seeds,
+        labels=labels,
+        held_out=not no_held_out,
+        force=force,
+        jobs=jobs,
+        scheduler=scheduler,
+        sweeps=sweeps,
+        **modelling,
+        **reading,
+    )
+    if as_json:
+        tables = {
+            name: getattr(comparison, name).to_dicts() for name in ("table", "runs", "topics")
+        }
+        show_json({"folder": output, "unmeasurable": comparison.unmeasurable, **tables})
+        return
+    _show_table(comparison)
+    _show_unmeasurable(comparison, has_labels=labels is not None)
+    show()
+    show(f"Open {output / 'comparison.html'} for all scores, charts and each topic's stability.")
+    show(f"Each fit is a run in {output / 'runs'}.")
+
+
+def _whole_number(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise SettingError(f"Give -k whole numbers, as in -k 10,20,40, not '{text}'.") from None
+
+
+def _show_table(comparison: "Comparison") -> None:
+    table = comparison.table
+    names = [name for name in (*_PRINTED, "hashtag_coherence_10") if table[name].count()]
+    rows = [
+        (row["model"], row["k"], *(_with_spread(row[name], row[f"{name}_sd"]) for name in names))
+        for row in table.to_dicts()
+    ]
+    numbers = ["K", *(SCORE_NAMES[name].title for name in names)]
+    show_table(["model", *numbers], rows, numbers)
+    show()
+    if table["seeds"][0] > 1:
+        show(f"Mean ± standard deviation over {table['seeds'][0]} seeds.")
+    if lower := [SCORE_NAMES[name].title for name in names if SCORE_NAMES[name].lower_is_better]:
+        show(f"Higher is better, except for {' and '.join(lower)}.")
+
+
+def _show_unmeasurable(comparison: "Comparison", *, has_labels: bool) -> None:
+    for name, reason in comparison.unmeasurable.items():
+        if name in _PRINTED and (has_labels or name != "nmi"):
+            show(f"Unmeasurable, as {reason}: {SCORE_NAMES[name].title}.")
+
+
+def _with_spread(mean: float | None, spread: float | None) -> str:
+    return rounded(mean) + ("" if spread is None else f" ±{rounded(spread)}")

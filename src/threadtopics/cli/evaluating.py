@@ -1,0 +1,147 @@
+"""The command that scores a run."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option, Typer
+
+import threadtopics
+from threadtopics.analysis.score_names import SCORE_NAMES, rounded
+from threadtopics.cli.options import AsJson, RunFolder, option_group, reading
+from threadtopics.cli.printing import counted, show, show_json, show_table
+from threadtopics.errors import SettingError
+
+commands = Typer()
+
+Labels = Annotated[
+    str | None, Option(metavar="COLUMN", help="A column of labels to compare the topics with.")
+]
+Vectors = Annotated[
+    Path | None, Option(metavar="FILE", help="Use and keep these word2vec or fastText vectors.")
+]
+
+
+@commands.command()
+@option_group(reading)
+def evaluate(
+    run: RunFolder,
+    *,
+    labels: Labels = None,
+    reference: Annotated[
+        list[str] | None, Option(metavar="INPUT", help="Count NPMI on these messages instead.")
+    ] = None,
+    documents: Annotated[
+        str, Option(metavar="UNIT", help="Count NPMI over messages or threads.")
+    ] = "messages",
+    ranking: Annotated[
+        str, Option(metavar="BY", help="Top words by relevance, as shown, or by probability.")
+    ] = "relevance",
+    vectors: Vectors = None,
+    no_vectors: Annotated[
+        bool, Option("--no-vectors", help="Leave out embedding coherence, and train no vectors.")
+    ] = False,
+    by_topic: Annotated[bool, Option("--by-topic", help="Show each topic's scores too.")] = False,
+    as_json: AsJson = False,
+    reading: dict[str, Any],
+) -> None:
+    """Score the topics: coherence, diversity and agreement with labels."""
+    if vectors and no_vectors:
+        raise SettingError("Give --vectors or --no-vectors, not both.")
+    result = threadtopics.load(run).evaluate(
+        labels,
+        reference=reference or None,
+        documents=documents,
+        ranking=ranking,
+        vectors=vectors or not no_vectors,
+        **reading,
+    )
+    if as_json:
+        show_json(result)
+        return
+    _show_scores(result)
+    show()
+    _show_basis(result)
+    if bands := result.get("by_probability"):
+        show()
+        _show_bands(bands)
+    if by_topic:
+        show()
+        _show_topics(result["by_topic"])
+
+
+def show_vectors(vectors: dict[str, Any]) -> None:
+    if vectors["file"]:
+        source = f"from {vectors['file']}"
+    else:
+        sample = "a sample of " if vectors["is_sample"] else ""
+        source = f"fastText, trained on {sample}{counted(vectors['tokens'], 'word')} of this run"
+    show(f"Word vectors: {source}; they cover {vectors['coverage']:.0%} of the top words.")
+
+
+def _show_scores(result: dict[str, Any]) -> None:
+    rows = []
+    for name, score in SCORE_NAMES.items():
+        if reason := result["unmeasurable"].get(name):
+            rows.append((score.title, "-", f"unmeasurable: {reason}"))
+        elif name in result:
+            direction = "; lower is better" if score.lower_is_better else ""
+            rows.append((score.title, rounded(result[name]), score.meaning + direction))
+    show_table(["score", "value", "meaning"], rows, {"value"})
+
+
+def _show_basis(result: dict[str, Any]) -> None:
+    show(
+        f"Run: {counted(result['topics'], 'topic')} and {counted(result['messages'], 'message')}, "
+        f"{result['messages_without_topic']:,} without a topic."
+    )
+    if labels := result.get("labels"):
+        several = labels["with_several_labels"]
+        show(
+            f"Labels: {counted(labels['distinct'], 'value')} of '{labels['column']}' on "
+            f"{counted(labels['messages_scored'], 'message')}. Left out: "
+            f"{labels['without_label']:,} with no label, "
+            f"{labels['with_label_but_no_topic']:,} with a label but no topic."
+            + (f" The first label counts for {several:,} with several." if several else "")
+        )
+    documents = result["documents"]
+    source = "the reference" if documents["reference"] else "this run"
+    show(
+        f"NPMI: counted on {counted(documents['count'], documents['unit'][:-1])} with words in "
+        f"{source}; they hold {documents['coverage']:.0%} of the top words."
+    )
+    if hashtags := result.get("hashtags"):
+        show(
+            f"Hashtag coherence: counted on {counted(hashtags['documents'], 'document')}, one for "
+            f"each value of '{hashtags['column']}'."
+        )
+    if "vectors" in result:
+        show_vectors(result["vectors"])
+
+
+def _show_bands(bands: list[dict[str, Any]]) -> None:
+    rows = [
+        (
+            f"{band['from']:.2f} to {band['to']:.2f}",
+            f"{band['messages']:,}",
+            rounded(band["purity"]),
+        )
+        for band in bands
+    ]
+    show_table(["probability", "messages", "purity"], rows, {"messages", "purity"})
+
+
+def _show_topics(topics: list[dict[str, Any]]) -> None:
+    titles = {"npmi": "NPMI", "embedding_coherence": "embedding", "purity": "purity"}
+    scores = {name: title for name, title in titles.items() if name in topics[0]}
+    label = ["label"] if "label" in topics[0] else []
+    rows = [
+        [
+            topic["topic"],
+            f"{topic['messages']:,}",
+            *(rounded(topic[name]) for name in scores),
+            *(topic[name] or "-" for name in [*label, "name"]),
+        ]
+        for topic in topics
+    ]
+    numbers = ["id", "messages", *scores.values()]
+    show_table([*numbers, *label, "name"], rows, numbers)

@@ -1,0 +1,236 @@
+"""Fit models by numbers of topics by seeds, and score them all alike."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from threadtopics.analysis.labels import HASHTAG_COLUMNS, find_label_column, read_labels
+from threadtopics.analysis.scores import AGREEMENT_SCORES, HASHTAG_SCORES, Scores
+from threadtopics.analysis.stability import topic_stability
+from threadtopics.errors import SettingError
+from threadtopics.leaders.detector import Detector
+from threadtopics.models.registry import DEFAULT_MODEL, make_model
+from threadtopics.progress import logger, progress
+from threadtopics.report.comparison import write_comparison
+from threadtopics.store.spreadsheet import write_csv
+from threadtopics.store.stored_run import StoredRun
+from threadtopics.workflows import comparison_folder as layout
+from threadtopics.workflows.api import fit_settings
+from threadtopics.workflows.cells import RUNS, Cell, CellJob, fit_cell, score_cell, split_corpus
+from threadtopics.workflows.evaluate import warn_of_leak
+from threadtopics.workflows.fit import check_settings
+from threadtopics.workflows.linking import spool_of
+from threadtopics.workflows.prepare import Prepared, as_inputs, prepare
+from threadtopics.workflows.scratch import Scratch, scratch_beside
+from threadtopics.workflows.settings import FitSettings, job_key, named_inputs
+from threadtopics.workflows.workers import Workers, open_workers
+
+MAX_CELLS = 10_000
+SCORES = (
+    *("npmi", "diversity", "redundancy", "stability", "held_out"),
+    *AGREEMENT_SCORES,
+    *HASHTAG_SCORES,
+)
+# From this size, cells take turns with all the cores, so that memory is that of one fit.
+_MESSAGES_FOR_TURNS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` gives. The folder holds the same tables as CSV."""
+
+    path: Path
+    # A row for each model and K: each score's mean over the seeds, and its spread as SCORE_sd.
+    table: pl.DataFrame
+    # A row for each fit. `run` is its run folder, within `path`.
+    runs: pl.DataFrame
+    # A row for each topic of each fit, with its stability.
+    topics: pl.DataFrame
+    # Why a score is null.
+    unmeasurable: dict[str, str]
+
+
+def compare(
+    inputs: Any,
+    output: str | Path,
+    n_topics: int | Iterable[int] = (10, 20, 40),
+    *,
+    models: str | Iterable[str] = DEFAULT_MODEL,
+    seeds: int = 3,
+    labels: str | None = None,
+    held_out: bool = True,
+    force: bool = False,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    **settings: Any,
+) -> Comparison:
+    """Fit every model at every K with several seeds. Fits that `output` has already are kept.
+
+    Args:
+        inputs: As in `fit`.
+        output: The folder for the tables, the page and the runs.
+        n_topics: The numbers of topics to try.
+        models: The names of the models.
+        seeds: How many seeds to try, from 0 up.
+        labels: A column to compare the topics with. Hashtags as labels are kept out of the words.
+        held_out: Also fit without a fifth of the threads, and score the model on those.
+        force: Replace fits of another input or other settings at `output`.
+        jobs: Threads to use; all cores by default. It never changes the result.
+        scheduler: A Dask client, or a scheduler's address.
+        **settings: Any other argument of `fit`. Each of `options` goes to the models that have it.
+    """
+    for name in ("model", "seed"):
+        if name in settings:
+            raise SettingError(f"compare takes '{name}s', not '{name}'; see its help.")
+    if labels is not None and labels.strip().casefold() in HASHTAG_COLUMNS:
+        settings["hashtag_labels"] = True
+    shared, folder, named = fit_settings(None, **settings), Path(output), as_inputs(inputs)
+    cells = [Cell(each, folder.resolve()) for each in _grid(shared, models, n_topics, seeds)]
+    layout.check_ours(folder)
+    with (
+        open_workers(jobs, scheduler) as workers,
+        scratch_beside(folder, job_key(named, "compare", shared.to_json())) as scratch,
+    ):
+        workers.check_storage(scratch.folder)
+        source = Scratch(scratch.subfolder("input"))
+        detector = Detector.from_json(shared.detector)
+        prepared = prepare(named, shared.read, shared.text, detector, source, workers)
+        if labels is not None:
+            columns = {name: None for schema in spool_of(source).schemas() for name in schema}
+            find_label_column(labels, [*columns, *["hashtag"] * shared.text.hashtag_labels])
+        layout.claim(folder, spool_of(source), shared, force=force)
+
+        takes_turns = not workers.is_remote and prepared.ledger["messages"] >= _MESSAGES_FOR_TURNS
+        pool = Workers(1) if takes_turns else workers
+        if tasks := _unfinished(cells, prepared, held_out):
+            job = CellJob(
+                prepared,
+                source.folder,
+                named_inputs(named),
+                split_corpus(prepared, scratch) if held_out else None,
+                scratch.subfolder("cells", empty=True),
+                1 if workers.is_remote else max(workers.jobs // min(pool.jobs, len(tasks)), 1),
+            )
+            # Fits limit the threads of linear algebra, and would undo one another's limits.
+            with threadpool_limits(1):
+                pool.run(f"Fitting {len(cells):,} runs", fit_cell, tasks, job)
+        comparison = _tabulate(folder, cells, _scored(cells, labels, held_out, pool))
+        _write(comparison, StoredRun(cells[0].run_folder), labels)
+    return comparison
+
+
+def _grid(
+    shared: FitSettings, models: str | Iterable[str], n_topics: int | Iterable[int], seeds: int
+) -> list[FitSettings]:
+    names = [*dict.fromkeys(map(str.lower, [models] if isinstance(models, str) else models))]
+    sizes = sorted(set(map(int, [n_topics] if isinstance(n_topics, Integral) else n_topics)))  # type: ignore[arg-type]
+    if not names or not sizes or seeds < 1:
+        raise SettingError("Give at least one model, one number of topics and one seed.")
+    if len(names) * len(sizes) * seeds > MAX_CELLS:
+        raise SettingError(f"That makes over {MAX_CELLS:,} runs; lower --seeds or list fewer K.")
+    known = {name: make_model(name, n_topics=1).settings() for name in names}
+    for option in shared.options:
+        if not any(option in settings for settings in known.values()):
+            raise SettingError(f"None of the models has a setting '{option}'; check --set.")
+    grid = []
+    for name in names:
+        options = {
+            option: shared.options[option] for option in shared.options if option in known[name]
+        }
+        for size in sizes:
+            first = replace(shared, model=name, n_topics=size, options=options)
+            check_settings(first)
+            grid += [replace(first, seed=seed) for seed in range(seeds)]
+    return grid
+
+
+def _unfinished(cells: list[Cell], prepared: Prepared, held_out: bool) -> list[tuple[Cell, Path]]:
+    finished = [cell for cell in cells if cell.run_folder.exists()]
+    for cell in finished:
+        layout.check_finished_cell(cell, prepared.ledger, prepared.inputs)
+    if finished:
+        logger.info("Keeping %d of the %d runs from before.", len(finished), len(cells))
+    return [
+        (cell, result)
+        for cell in cells
+        for result in [cell.run_folder, *[cell.held_out_file] * held_out]
+        if not result.exists()
+    ]
+
+
+def _scored(cells: list[Cell], labels: str | None, held_out: bool, pool: Workers) -> list[Scores]:
+    scored = []
+    with progress("Scoring", len(cells)) as advance:
+        for scores in pool.map(score_cell, cells, (labels, held_out)):
+            scored.append(scores)
+            advance(1)
+    return scored
+
+
+def _tabulate(folder: Path, cells: list[Cell], scored: list[Scores]) -> Comparison:
+    rows, topics, unmeasurable = [], [], {}
+    for cell, scores, stability in zip(cells, scored, _stabilities(cells), strict=True):
+        settings = cell.settings
+        key = {"model": settings.model, "k": settings.n_topics, "seed": settings.seed}
+        by_topic = stability["stability"].to_numpy()
+        scores.average("stability", by_topic, "it needs two seeds or more")
+        unmeasurable |= scores.unmeasurable
+        rows.append(
+            key | {"topics": stability.height, **scores.values, "run": f"{RUNS}/{cell.name}"}
+        )
+        topics.append(
+            stability.select(
+                *(pl.lit(value).alias(name) for name, value in key.items()),
+                *("topic", "name", "messages", "stability", "stable_words"),
+                npmi=pl.Series(scores.by_topic["npmi"], dtype=pl.Float64),
+            )
+        )
+    counts = dict.fromkeys(("k", "seed", "topics"), pl.Int32)
+    schema = {"model": pl.String, **counts, **dict.fromkeys(SCORES, pl.Float64), "run": pl.String}
+    runs = pl.DataFrame(rows, schema)
+    table = runs.group_by("model", "k", maintain_order=True).agg(
+        pl.len().alias("seeds"),
+        *(
+            summary
+            for name in SCORES
+            for summary in (pl.col(name).mean(), pl.col(name).std().alias(f"{name}_sd"))
+        ),
+    )
+    return Comparison(folder, table, runs, pl.concat(topics), unmeasurable)
+
+
+def _stabilities(cells: Sequence[Cell]) -> list[pl.DataFrame]:
+    """The cells of one model and K follow one another, seed by seed."""
+    n_seeds = cells[-1].settings.seed + 1
+    return [
+        table
+        for first in range(0, len(cells), n_seeds)
+        for table in topic_stability(
+            [StoredRun(cell.run_folder) for cell in cells[first : first + n_seeds]]
+        )
+    ]
+
+
+def _write(comparison: Comparison, any_run: StoredRun, labels: str | None) -> None:
+    if labels is not None:
+        warn_of_leak(read_labels(any_run, labels), any_run)
+    tables = {
+        layout.TABLE: comparison.table,
+        layout.RUNS_TABLE: comparison.runs,
+        layout.TOPICS_TABLE: comparison.topics.with_columns(pl.col("stable_words").list.join(", ")),
+    }
+    for name, table in tables.items():
+        write_csv(table.with_columns(pl.col(pl.Float64).round(6)), comparison.path / name)
+    write_comparison(
+        comparison.path / layout.PAGE,
+        comparison.table,
+        comparison.runs,
+        comparison.topics,
+        comparison.unmeasurable,
+        any_run.manifest,
+    )

@@ -1,0 +1,152 @@
+"""The steps of scoring a run."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from threadtopics.analysis.coherence import DIVERSITY_WORDS, Documents
+from threadtopics.analysis.labels import LabelColumn, hashtag_column, read_labels
+from threadtopics.analysis.scores import (
+    AGREEMENT_SCORES,
+    HASHTAG_SCORES,
+    Scores,
+    score_embeddings,
+    score_hashtags,
+    score_labels,
+    score_words,
+)
+from threadtopics.analysis.top_words import top_word_ids
+from threadtopics.analysis.vectors import adopt_vectors, vectors_of
+from threadtopics.errors import SettingError
+from threadtopics.progress import logger
+from threadtopics.readers.contract import ReadOptions
+from threadtopics.store.block_files import BlockFiles
+from threadtopics.store.stored_run import StoredRun
+from threadtopics.workflows.prepare import as_inputs, prepare
+from threadtopics.workflows.scratch import Scratch
+from threadtopics.workflows.settings import read_options_from
+from threadtopics.workflows.workers import Workers
+
+RANKINGS = ("relevance", "probability")
+# A few labels may happen to be hashtags too.
+_SHARE_WORTH_A_WARNING = 0.05
+
+
+def evaluate(
+    run: StoredRun,
+    labels: str | None = None,
+    *,
+    reference: Any = None,
+    documents: Documents = "messages",
+    ranking: str = "relevance",
+    vectors: str | Path | bool = True,
+    **read_options: Any,
+) -> dict[str, Any]:
+    """Score the topics. A score is a finite number, or None with its reason in `unmeasurable`.
+
+    Args:
+        labels: A column to compare the topics with. Its values are also the documents of hashtag
+            coherence, which otherwise uses the column `hashtag` or `hashtags`.
+        reference: Other conversations to count NPMI on, in any form that `fit` reads.
+        documents: Whether NPMI counts the `messages` or the `threads` that hold two words.
+        ranking: Top words by `relevance`, as they are shown, or by `probability` in the topic.
+        vectors: A file of word vectors, which the run keeps. True uses the run's, and trains them
+            if it has none. False leaves out embedding coherence.
+        **read_options: How to read `reference`, as in `fit`.
+    """
+    if documents not in ("messages", "threads"):
+        raise SettingError(f"Set --documents to messages or threads, not '{documents}'.")
+    read = read_options_from(read_options)
+    if reference is None and read != ReadOptions():
+        raise SettingError("Options for reading apply only to --reference; give that or drop them.")
+    top_ids, scores = ranked_words(run, ranking), Scores()
+    label_column = score_against_labels(scores, run, top_ids, labels)
+    if label_column:
+        warn_of_leak(label_column, run)
+    with _reference_blocks(run, reference, read) as (blocks, source):
+        score_words(scores, top_ids, blocks, documents)
+    scores.basis["documents"]["reference"] = source
+    if vectors is False:
+        scores.give_up(["embedding_coherence"], "word vectors were turned off")
+    else:
+        chosen = vectors_of(run) if vectors is True else adopt_vectors(run, Path(vectors))
+        score_embeddings(scores, top_ids, chosen)
+
+    topics = run.topics.select("topic", "name", "messages").to_dict(as_series=False)
+    by_topic = topics | scores.by_topic
+    return {
+        "topics": run.topics.height,
+        "messages": run.manifest["ledger"]["messages"],
+        "messages_without_topic": run.manifest["ledger"]["basis"]["none"],
+        **scores.values,
+        "unmeasurable": scores.unmeasurable,
+        "ranking": ranking,
+        **scores.basis,
+        "by_topic": [
+            dict(zip(by_topic, row, strict=True)) for row in zip(*by_topic.values(), strict=True)
+        ],
+    }
+
+
+def ranked_words(run: StoredRun, ranking: str = "relevance") -> list[np.ndarray]:
+    if ranking not in RANKINGS:
+        raise SettingError(f"Set --ranking to {' or '.join(RANKINGS)}, not '{ranking}'.")
+    counts = run.vocabulary.counts
+    commonness = counts if ranking == "relevance" else np.ones_like(counts)
+    return top_word_ids(run.topic_word, commonness, DIVERSITY_WORDS)
+
+
+def score_against_labels(
+    scores: Scores, run: StoredRun, top_ids: list[np.ndarray], labels: str | None
+) -> LabelColumn | None:
+    """Agreement and hashtag coherence. Gives the column that was used, if any."""
+    if labels is None and run.manifest["settings"]["text"]["hashtag_labels"]:
+        labels = "hashtag"
+    if labels is not None:
+        column = read_labels(run, labels)
+        score_labels(scores, run, column)
+    else:
+        scores.give_up(AGREEMENT_SCORES, "no column was named with --labels")
+        hashtags = hashtag_column(run.scan_messages().collect_schema().names())
+        if not hashtags:
+            reason = "the run has no hashtag column, and none was named with --labels"
+            scores.give_up(HASHTAG_SCORES, reason)
+            return None
+        column = read_labels(run, hashtags)
+    score_hashtags(scores, run, top_ids, column)
+    return column
+
+
+def warn_of_leak(labels: LabelColumn, run: StoredRun) -> None:
+    share = labels.share_among_words(run.vocabulary.words)
+    if share >= _SHARE_WORTH_A_WARNING:
+        logger.warning(
+            "For %.0f%% of labelled messages, '%s' is a hashtag that the model read as a word, so "
+            "scores against it are too good; fit with --hashtag-labels.",
+            100 * share,
+            labels.column,
+        )
+
+
+@contextmanager
+def _reference_blocks(
+    run: StoredRun, reference: Any, read: ReadOptions
+) -> Iterator[tuple[BlockFiles, list[dict[str, Any]] | None]]:
+    """The documents in the run's vocabulary, and the files that they came from if not the run."""
+    if reference is None:
+        yield run.blocks, None
+        return
+    with tempfile.TemporaryDirectory(prefix="threadtopics-") as folder:
+        prepared = prepare(
+            as_inputs(reference),
+            read,
+            run.vocabulary,
+            run.fitted.detector,
+            Scratch(Path(folder)),
+            Workers(),
+        )
+        yield prepared.blocks, prepared.inputs

@@ -1,0 +1,198 @@
+"""Questions about how alike a run's topics are, among themselves and to other runs' topics."""
+
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from threadtopics.analysis import similarity as alike
+from threadtopics.analysis.top_words import top_word_ids
+from threadtopics.analysis.topic_tree import Node, broad_themes, topic_tree
+from threadtopics.analysis.vectors import WordVectors, adopt_vectors, vectors_of
+from threadtopics.errors import SettingError
+from threadtopics.store.stored_run import StoredRun
+
+NEAREST = 10
+
+
+def similar(
+    run: StoredRun,
+    metric: str | None = None,
+    *,
+    threshold: float | None = None,
+    vectors: str | Path | None = None,
+) -> "Similarity":
+    """Compare a run's topics.
+
+    Args:
+        metric: `cosine`, `js`, `hellinger`, `wem` or `combined`. Under each, higher is closer.
+        threshold: Topics this similar are likely duplicates. Each metric has a default.
+        vectors: A file of word vectors, which the run keeps. By default they are trained on the
+            run's own messages, the first time that a metric needs them.
+    """
+    metric = (metric or alike.DEFAULT_METRIC).lower()
+    usual = alike.metric_named(metric).threshold
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise SettingError(f"Set --threshold between 0 and 1, not {threshold}.")
+    if vectors is not None:
+        adopt_vectors(run, Path(vectors))
+    return Similarity(run, metric, usual if threshold is None else threshold)
+
+
+class Similarity:
+    """What `similar` gives. Each answer is worked out when it is first asked for."""
+
+    def __init__(self, run: StoredRun, metric: str, threshold: float) -> None:
+        self.run, self.metric, self.threshold = run, metric, threshold
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """Topics by topics, in the order of `run.topics`."""
+        return alike.similarity_matrix(self.run, self.metric)
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """The likely duplicates, closest first, with the words that they share and do not."""
+        return alike.likely_duplicates(
+            self.run, self.metric, self.threshold, similarity=self.matrix
+        )
+
+    def closest(self, n: int = NEAREST) -> pl.DataFrame:
+        """The closest pairs, whatever the threshold."""
+        return alike.likely_duplicates(self.run, self.metric, -1, similarity=self.matrix, limit=n)
+
+    @property
+    def groups(self) -> list[list[int]]:
+        """The ids that `pairs` joins, also by way of other topics: for `Run.edit(merges=...)`."""
+        from scipy.sparse.csgraph import connected_components
+
+        n_groups, group_of = connected_components(self.matrix >= self.threshold, directed=False)
+        groups = (self.run.topic_ids[group_of == group].tolist() for group in range(n_groups))
+        return [group for group in groups if len(group) > 1]
+
+    def nearest(self, topic: int, n: int = NEAREST) -> pl.DataFrame:
+        """The topics that are closest to one topic, as rows like those of `pairs`."""
+        place = self._place_of(topic)
+        others = alike.nearest_topics(self.matrix, n)[place]
+        return alike.pair_table(self.run, self.matrix, np.full_like(others, place), others)
+
+    @cached_property
+    def tree(self) -> list[Node]:
+        """The topics, and then the themes that join them two by two. The root is last."""
+        return topic_tree(self.run, self.matrix)
+
+    def themes(self, n: int | None = None) -> pl.DataFrame:
+        """The tree cut into `n` broader themes, largest first."""
+        if n is not None and n < 1:
+            raise SettingError(f"Set --themes to 1 or more, not {n}.")
+        return pl.DataFrame(
+            {
+                "name": theme.name,
+                "messages": theme.messages,
+                "similarity": theme.similarity,
+                "topics": list(theme.topics),
+            }
+            for theme in broad_themes(self.tree, n)
+        )
+
+    def match(self, *others: Any, topic: int | None = None) -> pl.DataFrame:
+        """For each topic, or one, the closest topic in each other run. Runs or folders will do.
+
+        The vocabularies may differ. Word vectors are this run's, so a word that it lacks has
+        none; `coverage` is the share of the match's top words that this run knows.
+        """
+        runs = [_stored(other) for other in others]
+        if not runs:
+            raise SettingError("Name at least one other run to match the topics with.")
+        places = slice(None) if topic is None else [self._place_of(topic)]
+        tables = [self._matches_in(other)[places] for other in runs]
+        return pl.concat(tables).sort("topic", maintain_order=True)
+
+    def overlap(self, n: int = NEAREST) -> pl.DataFrame:
+        """For each two metrics: how many of a topic's `n` nearest both name, on average."""
+        if self.run.topic_ids.size < 2:
+            raise SettingError(f"{self.run.path} has one topic, which has no nearest; fit more.")
+        nearest = {
+            name: alike.nearest_topics(alike.similarity_matrix(self.run, name), n)
+            for name in alike.METRICS
+        }
+        return pl.DataFrame(
+            {
+                "first": first,
+                "second": second,
+                "nearest": ours.shape[1],
+                "shared": (ours[:, :, None] == theirs[:, None]).sum() / len(ours),
+                "same_closest": (ours[:, 0] == theirs[:, 0]).mean(),
+            }
+            for (first, ours), (second, theirs) in combinations(nearest.items(), 2)
+        )
+
+    def vectors(self) -> dict[str, Any]:
+        """Where the word vectors came from, and the share of the top words that have one."""
+        run = self.run
+        top_ids = top_word_ids(run.topic_word, run.vocabulary.counts, alike.EMBEDDED_WORDS)
+        return vectors_of(run).describe(top_ids)
+
+    @property
+    def uses_vectors(self) -> bool:
+        return alike.METRICS[self.metric].needs_vectors
+
+    def __repr__(self) -> str:
+        return f"Likely duplicates ({self.metric} at least {self.threshold}): {self.pairs!r}"
+
+    def _place_of(self, topic: int) -> int:
+        self.run.topic_map.check(topic)
+        return int(np.searchsorted(self.run.topic_ids, topic))
+
+    def _matches_in(self, other: StoredRun) -> pl.DataFrame:
+        vectors = vectors_of(self.run) if self.uses_vectors else None
+        ours, theirs, known = _on_one_vocabulary(self.run, other, vectors)
+        similarity = alike.similarity_between(ours, theirs, self.metric)
+        best = similarity.argmax(axis=1)
+        top_ids = top_word_ids(other.topic_word, other.vocabulary.counts, alike.EMBEDDED_WORDS)
+        coverage = np.array([known[ids].sum() / max(ids.size, 1) for ids in top_ids])
+        matched = other.topics[best]
+        return self.run.topics.select(
+            "topic",
+            "name",
+            "words",
+            run=pl.lit(str(other.path)),
+            model=pl.lit(other.manifest["model"]["name"]),
+            match=matched["topic"],
+            match_name=matched["name"],
+            match_words=matched["words"],
+            similarity=similarity.max(axis=1),
+            is_mutual=similarity.argmax(axis=0)[best] == np.arange(best.size),
+            coverage=coverage[best],
+        )
+
+
+def _stored(run: Any) -> StoredRun:
+    if isinstance(run, str | Path):
+        return StoredRun(run)
+    stored: StoredRun = getattr(run, "stored", run)
+    return stored
+
+
+def _on_one_vocabulary(
+    run: StoredRun, other: StoredRun, vectors: WordVectors | None
+) -> tuple[alike.Topics, alike.Topics, np.ndarray]:
+    """Both runs' topics over the words of either, and which of `other`'s words `run` knows."""
+    places = np.array(run.vocabulary.ids_of(pl.Series(other.vocabulary.words)))
+    known, n_own = places >= 0, len(run.vocabulary.words)
+    if not known.any():
+        raise SettingError(f"{run.path} and {other.path} share no word; choose runs that do.")
+    n_new = int((~known).sum())
+    places[~known] = n_own + np.arange(n_new)
+    values = None if vectors is None else np.pad(vectors.values, [(0, n_new), (0, 0)])
+
+    def spread(source: StoredRun, columns: np.ndarray) -> alike.Topics:
+        weights = np.zeros((source.topic_ids.size, n_own + n_new), np.float32)
+        counts = np.zeros(n_own + n_new)
+        weights[:, columns], counts[columns] = source.topic_word, source.vocabulary.counts
+        return alike.Topics(weights, counts, values)
+
+    return spread(run, np.arange(n_own)), spread(other, places), known
