@@ -8,6 +8,7 @@ from scipy.stats import rankdata
 
 from threadtopics.leaders.crf import FOLLOWER, LEADER, UNLABELLED, potentials_of, sum_paths
 from threadtopics.leaders.detector import Detector
+from threadtopics.leaders.features import FEATURES
 
 # The precision of the Gaussian prior on every weight.
 _PENALTY = 10.0
@@ -41,7 +42,7 @@ class Examples:
 
 def train_detector(examples: Examples) -> Detector:
     """Maximise the likelihood of the known labels, summed over all root-to-leaf paths."""
-    start = np.zeros(len(examples.features) + 4)
+    start = np.zeros(4 + len(FEATURES))
     best = minimize(
         loss_and_gradient,
         start,
@@ -51,7 +52,8 @@ def train_detector(examples: Examples) -> Detector:
         options={"ftol": 1e-13, "maxcor": 30},
     ).x
     rounded = (best.round(_DECIMALS) + 0.0).tolist()
-    return Detector(tuple(rounded[4:]), (tuple(rounded[:2]), tuple(rounded[2:4])))
+    weights = dict(zip(FEATURES, rounded[4:], strict=True))
+    return Detector(weights, (tuple(rounded[:2]), tuple(rounded[2:4])))
 
 
 def loss_and_gradient(parameters: np.ndarray, examples: Examples) -> tuple[float, np.ndarray]:

@@ -1,0 +1,254 @@
+"""The commands that make and score studies with human raters."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+from threadtopics.cli.options import AsJson, Output, Seed, comma_list, option_group
+from threadtopics.cli.printing import counted, show, show_json, show_table
+
+commands = Typer()
+study = Typer(no_args_is_help=True, help="Let people judge topics: make sheets and score them.")
+commands.add_typer(study, name="study")
+
+Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Run folders.")]
+Answers = Annotated[
+    list[Path] | None,
+    Argument(metavar="[ANSWERS...]", help="Raters' files or folders. By default STUDY/answers."),
+]
+SomeTopics = Annotated[int | None, Option(help="Draw this many topics of each run, not all.")]
+Words = Annotated[int | None, Option(help="Words of a topic: 20 to rate, 15 to compare.")]
+
+_IDS_SHOWN = 12
+
+
+def sheets(
+    raters: Annotated[
+        int | None, Option(help="Answers wanted for each question: 2 for a rating, else 3.")
+    ] = None,
+    cap: Annotated[
+        int | None, Option(help="The most questions for one rater: 50 if pairwise, else all.")
+    ] = None,
+    checks: Annotated[
+        int | None, Option(help="Check questions on a sheet: 5 if pairwise, else none.")
+    ] = None,
+    guidelines: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own guidelines, as plain text.")
+    ] = None,
+    glossary: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with the columns word and meaning.")
+    ] = None,
+    seed: Seed = 0,
+) -> dict[str, Any]:
+    return locals()
+
+
+def screening(
+    min_accuracy: Annotated[
+        float, Option(help="Drop raters who get a smaller share of the checks right.")
+    ] = 0.7,
+    min_seconds: Annotated[
+        float | None, Option(help="Drop raters who take less a question: 10 if pairwise, else 0.")
+    ] = None,
+    skip_bad: Annotated[
+        bool, Option("--skip-bad", help="Leave out blank, repeated and out-of-range answers.")
+    ] = False,
+) -> dict[str, Any]:
+    return locals()
+
+
+@study.command()
+@option_group(sheets)
+def rating(
+    runs: Runs,
+    output: Output,
+    sheets: dict[str, Any],
+    topics: SomeTopics = None,
+    words: Words = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make sheets on which people rate each topic from 1 to 5."""
+    _make("rating", runs, output, as_json, topics=topics, words=words, **sheets)
+
+
+@study.command()
+@option_group(sheets)
+def intrusion(
+    runs: Runs,
+    output: Output,
+    sheets: dict[str, Any],
+    topics: SomeTopics = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make sheets on which people find a word slipped into each topic."""
+    _make("intrusion", runs, output, as_json, topics=topics, **sheets)
+
+
+@study.command()
+@option_group(sheets)
+def pairwise(
+    runs: Runs,
+    output: Output,
+    sheets: dict[str, Any],
+    metrics: Annotated[
+        str, Option(metavar="A,B", help="The metrics to compare.")
+    ] = "cosine,js,hellinger,wem",
+    questions: Annotated[int, Option(help="Questions for each pair of metrics.")] = 50,
+    bases: Annotated[int, Option(help="Ask about this many of a run's most coherent topics.")] = 30,
+    words: Words = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make sheets that show which similarity metric people agree with."""
+    own = {"metrics": comma_list([metrics]), "questions": questions, "bases": bases, "words": words}
+    _make("pairwise", runs, output, as_json, **own, **sheets)
+
+
+@study.command()
+@option_group(screening)
+def score(
+    folder: Annotated[Path, Argument(metavar="STUDY", help="A study, or a table of votes.")],
+    screening: dict[str, Any],
+    answers: Answers = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write a CSV file with a row a question.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read the raters' files and give the result."""
+    from threadtopics.workflows.study_scores import score_study
+
+    result = score_study(folder, answers or (), output=output, **screening)
+    if as_json:
+        show_json(result)
+        return
+    (_show_pairs if result["kind"] == "pairwise" else _show_quality)(result)
+    show(f"Fleiss' kappa over all questions: {_figure(result['kappa'], 3)}")
+    _show_raters(result["raters"])
+    _show_what_is_lacking(result)
+
+
+@study.command()
+@option_group(screening)
+def more(
+    folder: Annotated[Path, Argument(metavar="STUDY", help="A study's folder.")],
+    screening: dict[str, Any],
+    answers: Answers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make sheets of the questions that need more answers, for new raters."""
+    from threadtopics.workflows.study_scores import extend_study
+
+    made = extend_study(folder, answers or (), **screening)
+    if as_json:
+        show_json(made)
+    elif made["sheets"]:
+        _show_sheets(made, folder)
+        if made["sheets_out"]:
+            show(f"This includes the questions of {', '.join(made['sheets_out'])}, not back yet.")
+    else:
+        show("No question needs more answers.")
+
+
+def _make(kind: str, runs: list[Path], output: Path, as_json: bool, **options: Any) -> None:
+    from threadtopics.workflows.study import make_study
+
+    made = make_study(kind, runs, output, **options)
+    if as_json:
+        show_json(made)
+    else:
+        _show_sheets(made, output)
+
+
+def _show_sheets(made: dict[str, Any], folder: Path) -> None:
+    first, *rest = made["sheets"]
+    show(
+        f"Wrote {counted(made['questions'], 'question')} on {counted(len(made['sheets']), 'sheet')}"
+        f" of up to {max(made['sheets'].values())} to {made['for_raters']}: "
+        f"{first}{f' to {rest[-1]}' if rest else ''}."
+    )
+    show(f"Give each rater one, as .html, .xlsx or .csv. Keep {made['key']} to yourself.")
+    show(f"Put what they return in {made['answers']}, then run: threadtopics study score {folder}")
+
+
+def _show_quality(result: dict[str, Any]) -> None:
+    measure = "mean rating" if result["kind"] == "rating" else "intruders found"
+    figures = ["topics", "answers", measure, "standard error", "kappa"]
+    rows = result["groups"]
+    if len(result["settings"]) < len(rows):
+        rows = sorted(rows + result["settings"], key=lambda row: (row["data"], row["n_topics"]))
+    if len(result["settings"]) > 1:
+        rows = rows + result["models"]
+    show_table(
+        ["data", "K", "model", *figures],
+        [
+            [row.get(label, "(all)") for label in ("data", "n_topics", "model")]
+            + [row["topics"], row["answers"]]
+            + [_figure(row[name], 2) for name in ("mean", "standard_error", "kappa")]
+            for row in rows
+        ],
+        right=["K", *figures],
+    )
+    show()
+
+
+def _show_pairs(result: dict[str, Any]) -> None:
+    tests = ["signed-rank p", "rank-sum p"]
+    figures = ["questions", "wins", "either", "unsettled", *tests, *result["difficulty"]]
+    show_table(
+        ["metrics", *figures],
+        [
+            [
+                " vs ".join(pair["metrics"]),
+                pair["questions"],
+                "{}-{}".format(*pair["wins"]),
+                pair["either"],
+                pair["unsettled"],
+                _figure(pair["signed_rank_p"], 3),
+                _figure(pair["rank_sum_p"], 3),
+                *pair["difficulty"].values(),
+            ]
+            for pair in result["pairs"]
+        ],
+        right=figures,
+    )
+    show()
+    show("Wins are paired, so report the signed-rank test. Rank-sum reproduces ECIR 2019's table.")
+    difficulty = ", ".join(f"{count:,} {name}" for name, count in result["difficulty"].items())
+    show(f"{counted(result['votes'], 'vote')}: {difficulty}.")
+
+
+def _show_raters(raters: list[dict[str, Any]]) -> None:
+    if not raters:
+        return
+    show()
+    show_table(
+        ["rater", "answers", "checks passed", "seconds", "counted"],
+        [
+            [
+                rater["rater"],
+                rater["answers"],
+                f"{rater['checks_passed']} of {rater['checks']}" if rater["checks"] else "-",
+                _figure(rater["seconds"], 1),
+                f"no: {rater['dropped']}" if rater["dropped"] else "yes",
+            ]
+            for rater in raters
+        ],
+        right=["answers", "checks passed", "seconds"],
+    )
+
+
+def _show_what_is_lacking(result: dict[str, Any]) -> None:
+    for problem in result["problems"]:
+        show(f"Left out: {problem}.")
+    if result["sheets_out"]:
+        show(f"Not back yet: {', '.join(result['sheets_out'])}.")
+    if lacking := [question["id"] for question in result["questions"] if question["votes_needed"]]:
+        named = ", ".join(lacking[:_IDS_SHOWN]) + (", ..." if len(lacking) > _IDS_SHOWN else "")
+        show(f"More answers are needed for {counted(len(lacking), 'question')}: {named}")
+        if result["raters"]:
+            show("'threadtopics study more' makes sheets of them.")
+
+
+def _figure(value: float | None, decimals: int) -> str:
+    return "-" if value is None else f"{value:.{decimals}f}"

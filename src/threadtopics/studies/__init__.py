@@ -1,0 +1,1 @@
+"""Sheets on which people judge topics, and the scoring of their answers."""

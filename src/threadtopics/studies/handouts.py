@@ -1,0 +1,121 @@
+"""Write what a rater gets: each sheet as a page, a workbook and a CSV file."""
+
+import re
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+import polars as pl
+import xlsxwriter
+
+from threadtopics.store.spreadsheet import write_csv
+from threadtopics.studies.key import Entry, Sheet, Study
+from threadtopics.studies.kinds import DIFFICULTIES, KINDS, Kind
+
+GUIDELINES_FILE = "guidelines.txt"
+_PAGE_PARTS = files(__package__) / "page"
+_WIDE_COLUMN, _NARROW_COLUMN = 48, 14
+
+
+def write_handouts(study: Study, sheets: list[Sheet], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    notes = "\n\n".join(_notes(study)) + "\n"
+    (folder / GUIDELINES_FILE).write_text(notes, encoding="utf-8")
+    template = jinja2.Template(_page_part("sheet.html.j2"), autoescape=True)
+    for sheet in sheets:
+        table = _table(study, sheet)
+        write_csv(table, folder / f"{sheet.name}.csv")
+        _write_workbook(study, table, folder / f"{sheet.name}.xlsx")
+        (folder / f"{sheet.name}.html").write_text(_page(template, study, sheet), encoding="utf-8")
+
+
+def _shown_options(study: Study, entry: Entry) -> list[list[str]]:
+    return [study.questions[entry.question].options[option] for option in entry.order]
+
+
+def _notes(study: Study) -> list[str]:
+    """The guidelines and glossary, for those who fill in a spreadsheet."""
+    kind = KINDS[study.kind]
+    how = (
+        f"On the sheet of questions, write {', '.join(kind.choices[:-1])} or {kind.choices[-1]} "
+        "under 'answer' in every row, and your name once under 'rater'. Leave the column "
+        "'question' as it is."
+    )
+    glossary = [f"{word}: {meaning}" for word, meaning in study.glossary.items()]
+    return [kind.title, *study.guidelines, how, *(["Glossary", *glossary] if glossary else [])]
+
+
+def _table(study: Study, sheet: Sheet) -> pl.DataFrame:
+    kind, rows = KINDS[study.kind], []
+    for entry in sheet.entries:
+        row = {"question": entry.code}
+        if words := study.questions[entry.question].words:
+            row[kind.words_heading] = ", ".join(words)
+        for number, option in enumerate(_shown_options(study, entry), 1):
+            row[f"{kind.option_heading} {number}"] = ", ".join(option)
+        rows.append(row)
+    blank = (pl.lit(None, pl.String).alias(name) for name in [*_choices_by_column(kind), "rater"])
+    return pl.DataFrame(rows).with_columns(blank)
+
+
+def _choices_by_column(kind: Kind) -> dict[str, tuple[str, ...]]:
+    return {"answer": kind.choices} | ({"difficulty": DIFFICULTIES} if kind.asks_difficulty else {})
+
+
+def _write_workbook(study: Study, table: pl.DataFrame, path: Path) -> None:
+    with xlsxwriter.Workbook(path) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # The same study, the same bytes.
+        wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+        bold = book.add_format({"bold": True})
+        notes = book.add_worksheet("Guidelines")
+        notes.set_column(0, 0, 100)
+        for row, note in enumerate(_notes(study)):
+            notes.write_string(row, 0, note, wrapped if row else bold)
+        questions = book.add_worksheet("Questions")
+        questions.freeze_panes(1, 0)
+        for column, cells in enumerate(table):
+            is_long = (cells.str.len_chars() > 2 * _NARROW_COLUMN).any()
+            questions.set_column(column, column, _WIDE_COLUMN if is_long else _NARROW_COLUMN)
+            questions.write_string(0, column, cells.name, bold)
+            for row, cell in enumerate(cells.drop_nulls(), 1):
+                questions.write_string(row, column, cell, wrapped)
+            if choices := _choices_by_column(KINDS[study.kind]).get(cells.name):
+                rule = {"validate": "list", "source": list(choices)}
+                questions.data_validation(1, column, table.height, column, rule)
+
+
+def _page(template: jinja2.Template, study: Study, sheet: Sheet) -> str:
+    kind, questions = KINDS[study.kind], []
+    glossary = {_plain(word): [word, meaning] for word, meaning in study.glossary.items()}
+    for entry in sheet.entries:
+        words, options = study.questions[entry.question].words, _shown_options(study, entry)
+        on_show = {
+            _plain(part)
+            for listed in (words, *options)
+            for word in listed
+            for part in (word, *word.split())
+        }
+        notes = [glossary[word] for word in sorted(on_show & glossary.keys())]
+        questions.append({"code": entry.code, "words": words, "options": options, "notes": notes})
+    return template.render(
+        kind=kind,
+        study=study,
+        style=_page_part("sheet.css"),
+        script=_page_part("sheet.js"),
+        sheet={
+            "name": sheet.name,
+            "choices": kind.choices,
+            "meanings": kind.meanings,
+            "difficulties": DIFFICULTIES if kind.asks_difficulty else [],
+            "questions": questions,
+        },
+    )
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"^[#@]", "", word.casefold())
+
+
+def _page_part(name: str) -> str:
+    return (_PAGE_PARTS / name).read_text(encoding="utf-8")

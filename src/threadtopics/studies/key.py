@@ -1,0 +1,140 @@
+"""A study's key: all that raters must not see, and the dealing of its questions to sheets."""
+
+import hashlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from threadtopics.errors import InputError
+from threadtopics.studies.kinds import KINDS
+
+KEY_FILE = "key.json"
+# No vowels, look-alike letters or digits, so a code is no word, number or date.
+_CODE_LETTERS = list("bcdfghjkmnpqrstvwxz")
+_CODE_LENGTH = 7
+
+
+@dataclass(frozen=True)
+class Source:
+    """A run in the study. Runs that agree in all three labels are scored together."""
+
+    run: str
+    model: str
+    data: str
+    n_topics: int
+
+
+@dataclass(frozen=True)
+class Question:
+    # The place of its run in `Study.sources`, and the id of the topic that it asks about.
+    source: int
+    topic: int
+    words: list[str]
+    # Word lists to choose from, which each sheet shows in an order of its own.
+    options: list[list[str]] = field(default_factory=list)
+    # The right choices, of an intrusion or check question.
+    right: list[int] = field(default_factory=list)
+    is_check: bool = False
+    # In a pairwise study, the metric that named each option, and its topic.
+    metrics: list[str] = field(default_factory=list)
+    candidates: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A question on one sheet. The code alone identifies it, whatever becomes of the file."""
+
+    code: str
+    question: int
+    # The options in the order shown.
+    order: list[int]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    entries: list[Entry]
+
+
+@dataclass
+class Study:
+    kind: str
+    seed: int
+    sources: list[Source]
+    questions: list[Question]
+    guidelines: list[str]
+    glossary: dict[str, str]
+    # The answers wanted for each question.
+    raters: int
+    # The most questions for one rater, and how many of them are checks.
+    cap: int | None
+    checks: int
+    sheets: list[Sheet] = field(default_factory=list)
+    format_version: Literal[1] = 1
+
+    @property
+    def asked(self) -> list[int]:
+        """The questions that are no checks."""
+        return [index for index, question in enumerate(self.questions) if not question.is_check]
+
+    def add_sheets(self, wanted: dict[int, int]) -> list[Sheet]:
+        """Put each question on as many new sheets as it wants answers."""
+        # The whole study is the seed, so that two studies share no codes.
+        content = hashlib.sha256(msgspec.json.encode(self)).digest()
+        random = np.random.default_rng(int.from_bytes(content))
+        used = {entry.code for sheet in self.sheets for entry in sheet.entries}
+        checks = [index for index, question in enumerate(self.questions) if question.is_check]
+        first_new = len(self.sheets)
+        for turn in range(max(wanted.values(), default=0)):
+            due = random.permutation([index for index, votes in wanted.items() if votes > turn])
+            n_sheets = -(-due.size // (self.cap - self.checks)) if self.cap else 1
+            for part in np.array_split(due, n_sheets):
+                mixed = [*part, *random.permutation(checks)[: self.checks]]
+                entries = [
+                    Entry(
+                        _new_code(random, used),
+                        index,
+                        random.permutation(len(self.questions[index].options)).tolist(),
+                    )
+                    for index in random.permutation(mixed).tolist()
+                ]
+                self.sheets.append(Sheet(f"sheet-{len(self.sheets) + 1:02}", entries))
+        return self.sheets[first_new:]
+
+
+def load_study(folder: Path) -> Study:
+    path = folder / KEY_FILE
+    if not path.is_file():
+        raise InputError(f"{folder} has no {KEY_FILE}; name a folder that 'study' wrote.")
+    try:
+        study = msgspec.json.decode(path.read_bytes(), type=Study)
+        _check_references(study)
+    except (ValueError, LookupError, msgspec.DecodeError) as error:
+        raise InputError(
+            f"{path} is damaged or from a later release ({error}); restore it, or make the study "
+            "again with the same runs and options."
+        ) from error
+    return study
+
+
+def _check_references(study: Study) -> None:
+    choices = KINDS[study.kind].choices
+    for entry in (entry for sheet in study.sheets for entry in sheet.entries):
+        question = study.questions[entry.question]
+        fits = (
+            0 <= question.source < len(study.sources)
+            and sorted(entry.order) == list(range(len(question.options)))
+            and all(0 <= choice < len(choices) for choice in question.right)
+        )
+        if not fits:
+            raise ValueError(f"at question {entry.code}")
+
+
+def _new_code(random: np.random.Generator, used: set[str]) -> str:
+    while (code := "".join(random.choice(_CODE_LETTERS, _CODE_LENGTH))) in used:
+        pass
+    used.add(code)
+    return code

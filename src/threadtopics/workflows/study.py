@@ -1,0 +1,191 @@
+"""Make a study from runs: a key for the researcher, and sheets for the raters."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from threadtopics.analysis.similarity import metric_named
+from threadtopics.errors import InputError, SettingError
+from threadtopics.progress import logger
+from threadtopics.readers.contract import ROW
+from threadtopics.readers.tables import read_table
+from threadtopics.store.arrays import save_json
+from threadtopics.store.stored_run import StoredRun
+from threadtopics.studies import questions as asking
+from threadtopics.studies.handouts import write_handouts
+from threadtopics.studies.key import KEY_FILE, Question, Sheet, Study
+from threadtopics.studies.kinds import INTRUSION_WORDS, kind_named
+from threadtopics.studies.sources import sources_of
+from threadtopics.workflows.run import Run
+from threadtopics.workflows.scratch import scratch_beside
+from threadtopics.workflows.word_lists import read_lines
+
+FOR_RATERS, ANSWERS = "for-raters", "answers"
+PAPER_METRICS = ("cosine", "js", "hellinger", "wem")
+# A sheet's checks come from a pool this many times as large, so that sheets differ in them.
+_CHECK_POOL = 4
+_MOST = 100_000
+_RANGES = {
+    "raters": (1, 200),
+    "words": (3, 100),
+    "checks": (0, 100),
+    "seed": (0, 2**32 - 1),
+    **dict.fromkeys(["cap", "topics", "questions", "bases"], (1, _MOST)),
+}
+
+
+def make_study(
+    kind: str,
+    runs: Run | str | Path | Iterable[Run | str | Path],
+    output: str | Path,
+    *,
+    raters: int | None = None,
+    words: int | None = None,
+    cap: int | None = None,
+    checks: int | None = None,
+    guidelines: str | Path | None = None,
+    glossary: str | Path | None = None,
+    topics: int | None = None,
+    metrics: Sequence[str] = PAPER_METRICS,
+    bases: int = 30,
+    questions: int = 50,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """Write a new folder with `key.json`, the sheets in `for-raters`, and an empty `answers`.
+
+    Args:
+        kind: "rating", "intrusion" or "pairwise". An argument left at None has its default.
+        runs: Runs, or their folders.
+        output: A folder that is absent or empty.
+        raters: The answers wanted for each question.
+        words: The words shown of a topic. Intrusion always shows five and the intruder.
+        cap: The most questions on a sheet, checks included.
+        checks: Check questions on a sheet.
+        guidelines: A text file, in place of the built-in guidelines.
+        glossary: A table with the columns `word` and `meaning`.
+        topics: Rating and intrusion: ask about this many topics of each run, drawn at random.
+        metrics: Pairwise: the metrics to compare.
+        bases: Pairwise: how many of each run's most coherent topics may be a base.
+        questions: Pairwise: questions for each pair of metrics.
+        seed: The same runs, options and seed give the same study.
+
+    Returns:
+        The number of questions, and each sheet's name and length.
+    """
+    defaults, target = kind_named(kind), Path(output)
+    _check_ranges(raters=raters, words=words, cap=cap, checks=checks, seed=seed)
+    _check_ranges(topics=topics, bases=bases, questions=questions)
+    cap = cap or defaults.cap
+    if checks is None:
+        checks = min(defaults.checks, (cap or _MOST) // 2)
+    if cap and checks >= cap:
+        raise SettingError(f"{checks} checks would fill a sheet of {cap}; raise --cap.")
+    if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+        raise SettingError(f"{target} exists, and a study never replaces files; choose another -o.")
+    told = _read_guidelines(Path(guidelines)) if guidelines else list(defaults.guidelines)
+    explained = _read_glossary(Path(glossary)) if glossary else {}
+
+    # The list keeps temporary runs, and so their folders, alive.
+    given = [runs] if isinstance(runs, Run | str | PathLike) else list(runs)
+    stored = _open_runs(given)
+    n_words = INTRUSION_WORDS if kind == "intrusion" else words or defaults.words
+    shown = [asking.Topics(source, run, n_words) for source, run in enumerate(stored)]
+    random = np.random.default_rng(seed)
+    if kind == "pairwise":
+        asked = asking.pairwise_questions(shown, _metrics(metrics), bases, questions, random)
+    else:
+        asked = [each for run in shown for each in _about_topics(kind, run, topics, random)]
+    if not asked:
+        raise InputError("These runs give no question; add runs, or fit them with a larger -k.")
+    asked += asking.check_questions(kind, shown, _CHECK_POOL * checks, random)
+
+    wanted = raters or defaults.raters
+    study = Study(kind, seed, sources_of(stored), asked, told, explained, wanted, cap, checks)
+    sheets = study.add_sheets(dict.fromkeys(study.asked, wanted))
+    with scratch_beside(target) as scratch:
+        folder = scratch.subfolder("study")
+        (folder / ANSWERS).mkdir()
+        hand_out(study, sheets, folder)
+        if target.exists():  # It is empty, and may be the working folder.
+            for entry in folder.iterdir():
+                entry.rename(target / entry.name)
+        else:
+            folder.rename(target)
+    return describe_sheets(study, sheets, target)
+
+
+def hand_out(study: Study, sheets: list[Sheet], folder: Path) -> None:
+    write_handouts(study, sheets, folder / FOR_RATERS)
+    save_json(folder / KEY_FILE, asdict(study))
+
+
+def describe_sheets(study: Study, sheets: list[Sheet], folder: Path) -> dict[str, Any]:
+    on_sheets = {entry.question for sheet in sheets for entry in sheet.entries}
+    return {
+        "kind": study.kind,
+        "questions": len(on_sheets.intersection(study.asked)),
+        "sheets": {sheet.name: len(sheet.entries) for sheet in sheets},
+        "key": str(folder / KEY_FILE),
+        "for_raters": str(folder / FOR_RATERS),
+        "answers": str(folder / ANSWERS),
+    }
+
+
+def _check_ranges(**values: int | None) -> None:
+    for name, value in values.items():
+        least, most = _RANGES[name]
+        if value is not None and not least <= value <= most:
+            raise SettingError(f"Set --{name} between {least} and {most:,}, not {value}.")
+
+
+def _open_runs(given: Sequence[Run | str | Path]) -> list[StoredRun]:
+    opened: dict[Path, StoredRun] = {}
+    for run in given:
+        stored = run.stored if isinstance(run, Run) else StoredRun(run)
+        if stored.path.resolve() in opened:
+            raise SettingError(f"{stored.path} is named twice; name each run once.")
+        opened[stored.path.resolve()] = stored
+    return list(opened.values())
+
+
+def _metrics(given: Sequence[str]) -> list[str]:
+    metrics = list(dict.fromkeys(name.lower() for name in given))
+    for name in metrics:
+        metric_named(name)
+    if len(metrics) < 2:
+        raise SettingError("Give --metrics two or more metrics to compare, such as cosine,wem.")
+    return metrics
+
+
+def _about_topics(
+    kind: str, topics: asking.Topics, most: int | None, random: np.random.Generator
+) -> list[Question]:
+    is_rating = kind == "rating"
+    asked = (
+        asking.rating_questions(topics) if is_rating else asking.intrusion_questions(topics, random)
+    )
+    if lacking := topics.run.topic_ids.size - len(asked):
+        logger.warning("%s: topics with too few words to ask about: %d.", topics.run.path, lacking)
+    return [asked[index] for index in sorted(random.permutation(len(asked))[:most])]
+
+
+def _read_guidelines(path: Path) -> list[str]:
+    paragraphs = "\n".join(line.strip() for line in read_lines(path)).split("\n\n")
+    if not any(map(str.strip, paragraphs)):
+        raise InputError(f"{path} is empty; write the guidelines there, or leave the option out.")
+    return [paragraph.strip() for paragraph in paragraphs if paragraph.strip()]
+
+
+def _read_glossary(path: Path) -> dict[str, str]:
+    glossary: dict[str, str] = {}
+    table = read_table(path, expect=["word", "meaning"])
+    for row, *cells in table.select(ROW, "word", "meaning").iter_rows():
+        word, meaning = ((cell or "").strip() for cell in cells)
+        if not (word and meaning):
+            raise InputError(f"{path} row {row} lacks the word or its meaning; fill in both.")
+        glossary[word] = f"{glossary[word]}; {meaning}" if word in glossary else meaning
+    return glossary
