@@ -1,6 +1,6 @@
 """Sort a run's messages into groups, by a column or by period."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import get_close_matches
 
@@ -31,6 +31,12 @@ class Grouping:
     # For periods: which kind, and when each group starts.
     period: str | None = None
     starts: list[datetime | None] | None = None
+
+    def recoded(self, places: np.ndarray, names: list[str]) -> "Grouping":
+        """With each group moved to one of `places` in `names`."""
+        if isinstance(self.rows, slice):
+            return replace(self, names=names, codes=places[self.codes])
+        return _of_items(names, places[self.codes], self.rows)
 
 
 def group_by(run: StoredRun, by: str, max_groups: int = MAX_GROUPS) -> Grouping:
@@ -108,6 +114,7 @@ def _counts(text: pl.LazyFrame) -> pl.DataFrame:
 
 
 def _commonest(text: pl.LazyFrame, counts: pl.DataFrame, max_groups: int) -> Grouping:
+    counts = counts.filter(~pl.col("value").is_in([OTHER, MISSING]))
     top = counts.top_k(max_groups, by=["len", "value"], reverse=[False, True])
     return _listed(text, top.sort("len", "value", descending=[True, False])["value"].to_list())
 
@@ -126,10 +133,14 @@ def _list_items(values: pl.LazyFrame, max_groups: int) -> Grouping:
     text = items.select("row", _as_text(dtype))
     each = _commonest(text, _counts(text), max_groups)
     rows = text.select("row").collect(engine="streaming").to_series().to_numpy()
-    # A message counts once in a group, however many of its items fall there.
-    pairs = pl.Series(rows * np.int64(len(each.names)) + each.codes).sort().unique().to_numpy()
-    rows, codes = (part.astype(np.int32) for part in np.divmod(pairs, len(each.names)))
-    return Grouping(each.names, codes, rows)
+    return _of_items(each.names, each.codes, rows)
+
+
+def _of_items(names: list[str], codes: np.ndarray, rows: np.ndarray) -> Grouping:
+    """A message counts once in a group, however many of its items fall there."""
+    pairs = pl.Series(rows * np.int64(len(names)) + codes).sort().unique(maintain_order=True)
+    rows, codes = (part.astype(np.int32) for part in np.divmod(pairs.to_numpy(), len(names)))
+    return Grouping(names, codes, rows)
 
 
 def _ranges(text: pl.LazyFrame) -> Grouping:

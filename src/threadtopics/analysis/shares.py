@@ -53,7 +53,8 @@ def differences(
 ) -> pl.DataFrame:
     """Each group's shares less the baseline's: by default the earliest, lowest or largest group.
 
-    `group`, `baseline`, `topic`, `name`, `share`, `baseline_share`, `difference`, `low`, `high`.
+    The columns are `group`, `baseline`, `topic`, `name`, `messages`, `share`, `baseline_share`,
+    `difference`, `low` and `high`.
     """
     return differences_of(run, group_by(run, by, max_groups), baseline, weight)
 
@@ -85,6 +86,7 @@ def differences_of(
     return (
         _with_topics(pl.DataFrame({"group": grouping.names, "baseline": name}), run)
         .with_columns(
+            messages=counted.messages.ravel(),
             share=share.ravel(),
             baseline_share=np.tile(share[base], len(share)),
             **columns_of(counted.differences(base), "difference"),

@@ -47,7 +47,7 @@ class Weighting:
             raise SettingError(f"There is no weight '{weight}'; choose message, thread or author.")
         self._weight = weight
         self._thread = numbers(run, "thread")
-        self._author = _author_numbers(run) if weight == "author" else None
+        self._author = author_numbers(run) if weight == "author" else None
 
     def count(
         self,
@@ -87,7 +87,8 @@ def has_authors(run: StoredRun) -> bool:
     return bool(messages.select(pl.col("author").count()).collect(engine="streaming").item())
 
 
-def _author_numbers(run: StoredRun) -> np.ndarray:
+def author_numbers(run: StoredRun) -> np.ndarray:
+    """A number for each message's author, or -1."""
     if not has_authors(run):
         raise SettingError(
             "The messages have no authors, so they cannot be weighted by author; name that "

@@ -1,0 +1,219 @@
+"""Figures for a paper, each drawn from one table of `analysis.shares` or `analysis.transitions`.
+
+A figure that cannot show every topic or group shows the largest and says so. To choose others,
+filter the table first.
+"""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+import polars as pl
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from threadtopics.analysis.intervals import LEAST_THREADS
+from threadtopics.report.canvas import BLUE, GREY, ORANGE, label, new_figure, our_style
+
+_MOST_BARS, _MOST_PANELS, _MOST_ROWS, _MOST_SQUARES = 40, 18, 45, 20
+_MOST_GROUPS = 15
+_PANELS_ACROSS = 3
+_INTERVALS = "95% intervals, from leaving out one whole thread at a time."
+_MEASURES = {
+    "": ("Labelled with the thread", BLUE, "o-"),
+    "own_": ("From own words alone", ORANGE, "s--"),
+    "shuffled_": ("Parents shuffled", GREY, "^:"),
+}
+
+
+@our_style()
+def shares_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
+    """Bars, from the table of `shares`."""
+    topics, notes = _largest(table, "messages", _MOST_BARS)
+    shown = table.join(topics.select("topic"), on="topic", maintain_order="right")
+    notes.append(_interval_note(shown))
+    figure = new_figure("Topics by size", 0.9 + 0.19 * topics.height, notes)
+    axes = figure.subplots()
+    share, low, high = _numbers(shown, "share", "low", "high")
+    axes.barh(range(share.size), share, 0.7, color=BLUE, alpha=0.55)
+    axes.hlines(range(share.size), low, high, color="black", linewidth=0.9)
+    axes.set_xlabel(f"Share of {weight}s")
+    _name_rows(axes, _topic_labels(topics, 42))
+    _percent_axis(axes, "x")
+    return figure
+
+
+@our_style()
+def time_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
+    """A panel for each topic, from the table of `shares_over_time`."""
+    topics, notes = _largest(table, "messages", _MOST_PANELS)
+    dated = table.drop_nulls("start")
+    if 0 < dated["low"].null_count() < dated.height:
+        notes.append(f"Periods with fewer than {LEAST_THREADS} threads are not drawn.")
+        dated = dated.drop_nulls("low")
+    title = f"Share of {weight}s, by {table['period'][0]}"
+    notes.append(_interval_note(dated))
+    figure = new_figure(title, 0.6 + 1.3 * ceil(topics.height / _PANELS_ACROSS), notes)
+    periods = dated.select("group", pl.col("start").dt.epoch("s")).unique(maintain_order=True)
+    most_ticks = 3 if (periods["group"].str.len_chars() <= 10).all() else 2
+    ticks = periods.gather_every(
+        max(periods.height // most_ticks + 1, 1) if periods.height > 3 else 1
+    )
+    for axes, rows in _panels(figure, topics, dated):
+        time = rows["start"].dt.epoch("s").to_numpy()
+        share, low, high = _numbers(rows, "share", "low", "high")
+        axes.fill_between(time, low, high, color=BLUE, alpha=0.2, linewidth=0)
+        axes.plot(time, share, color=BLUE, marker="o" if time.size <= 16 else "", clip_on=False)
+        axes.set_xticks(ticks["start"], ticks["group"], fontsize=7)
+        _percent_axis(axes, "y")
+    figure.axes[0].set_ylim(bottom=0)
+    return figure
+
+
+@our_style()
+def groups_figure(table: pl.DataFrame, weight: str = "message", by: str = "group") -> Figure:
+    """A panel for each topic, from the table of `shares` by a column."""
+    figure = _dots(table, "share", f"Share of {weight}s, by {label(by, 40)}")
+    figure.axes[0].set_xlim(left=0)
+    return figure
+
+
+@our_style()
+def differences_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
+    """A panel for each topic, from the table of `differences`."""
+    title = f"Share of {weight}s, less that of {label(table['baseline'][0], 30)}"
+    figure = _dots(table, "difference", title)
+    for axes in figure.axes:
+        axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
+    return figure
+
+
+@our_style()
+def transitions_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
+    """Shaded squares, from the table of `transitions`."""
+    topics, notes = _largest(table, "replies", _MOST_SQUARES)
+    notes.append(f"Each row shares out the replies to one topic. Each {weight} counts once.")
+    ids, size = topics["topic"], topics.height
+    pairs = pl.DataFrame({"parent_topic": ids}).join(
+        ids.to_frame(), how="cross", maintain_order="left_right"
+    )
+    cells = pairs.join(table, on=["parent_topic", "topic"], how="left", maintain_order="left")
+    figure = new_figure(
+        "Which topics lead to which", 1.5 + min(0.3 * size, 0.8 + 0.12 * size), notes
+    )
+    panels = figure.subplots(1, 2, sharey=True)
+    shuffled = cells["shuffled_share"].to_numpy()[:size]
+    for axes, prefix in zip(panels, ("", "own_"), strict=True):
+        shares = np.vstack([cells[f"{prefix}share"].to_numpy().reshape(size, size), shuffled])
+        edges = np.arange(size + 2) - 0.5
+        squares = axes.pcolormesh(
+            edges[:-1], edges, shares, cmap=colormaps["Blues"].resampled(20), vmin=0, vmax=1
+        )
+        if size <= 8:
+            _write_percentages(axes, shares)
+        axes.axhline(size - 0.5, color=GREY, linewidth=0.6)
+        axes.set_xticks(range(size), ids.cast(pl.String), rotation=90 * (size > 10), fontsize=7)
+        axes.set(title=_MEASURES[prefix][0], xlabel="Topic of the reply")
+        _name_rows(axes, [*_topic_labels(topics, 30), _MEASURES["shuffled_"][0]])
+    panels[0].set_ylabel("Topic of the parent")
+    bar = figure.colorbar(squares, ax=panels, format=PercentFormatter(1), aspect=30, pad=0.02)
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    return figure
+
+
+@our_style()
+def staying_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
+    """Three lines, from the table of `staying`."""
+    rows = table.filter(pl.col("depth") != "all")
+    notes = [f"Each {weight} counts once.", _interval_note(rows)]
+    figure = new_figure("Do replies stay on topic?", 2.9, notes)
+    axes, place = figure.subplots(), np.arange(rows.height)
+    for prefix, (name, colour, line) in _MEASURES.items():
+        share, low, high = _numbers(rows, *(prefix + part for part in ("share", "low", "high")))
+        axes.vlines(place, low, high, color=colour, linewidth=0.9)
+        axes.plot(place, share, line, color=colour, label=name, clip_on=False)
+    axes.set_xticks(place, rows["depth"])
+    axes.set(xlabel="Depth of the reply", ylabel="Replies on the parent's topic", ylim=(0, 1))
+    axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+    _percent_axis(axes, "y")
+    return figure
+
+
+def _dots(table: pl.DataFrame, column: str, title: str) -> Figure:
+    sizes = table.group_by("group", maintain_order=True).agg(pl.col("messages").sum())
+    groups = sizes.filter(pl.col("messages").rank("ordinal", descending=True) <= _MOST_GROUPS)
+    most_panels = min(_MOST_PANELS, _MOST_ROWS // groups.height * _PANELS_ACROSS)
+    topics, notes = _largest(table, "messages", most_panels)
+    if groups.height < sizes.height:
+        notes.append(f"The {groups.height} largest of {sizes.height} groups are shown.")
+    shown = table.join(groups.with_row_index("row"), on="group", maintain_order="left")
+    panel_height = 0.5 + 0.15 * groups.height
+    notes.append(_interval_note(shown))
+    figure = new_figure(title, 0.6 + panel_height * ceil(topics.height / _PANELS_ACROSS), notes)
+    for axes, rows in _panels(figure, topics, shown):
+        row, value, low, high = _numbers(rows, "row", column, "low", "high")
+        axes.hlines(row, low, high, color=BLUE)
+        faces = np.where(np.isnan(low), "white", BLUE)
+        axes.scatter(value, row, facecolors=faces, edgecolors=BLUE, zorder=3, clip_on=False)
+        _name_rows(axes, [label(name, 20) for name in groups["group"]])
+        _percent_axis(axes, "x", 4)
+    return figure
+
+
+def _panels(
+    figure: Figure, topics: pl.DataFrame, table: pl.DataFrame
+) -> Iterator[tuple[Axes, pl.DataFrame]]:
+    across = min(topics.height, _PANELS_ACROSS)
+    shape = ceil(topics.height / across), across
+    grid = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False).ravel()
+    for spare in grid[topics.height :]:
+        spare.remove()
+    for axes, topic, title in zip(grid, topics["topic"], _topic_labels(topics, 28), strict=False):
+        axes.set_title(title)
+        axes.tick_params(labelbottom=True)
+        yield axes, table.filter(pl.col("topic") == topic)
+
+
+def _largest(table: pl.DataFrame, size: str, most: int) -> tuple[pl.DataFrame, list[str]]:
+    """The topics to show, and a note if they are not all."""
+    topics = table.group_by("topic", "name").agg(pl.col(size).sum())
+    shown = topics.sort(size, "topic", descending=[True, False]).head(most).sort("topic")
+    if topics.height <= most:
+        return shown, []
+    return shown, [f"The {most} largest of {topics.height:,} topics are shown."]
+
+
+def _interval_note(table: pl.DataFrame) -> str:
+    few = f" There is none for fewer than {LEAST_THREADS} threads."
+    return _INTERVALS + (few if table["low"].has_nulls() else "")
+
+
+def _topic_labels(topics: pl.DataFrame, width: int) -> list[str]:
+    pairs = topics.select("topic", "name").iter_rows()
+    return [label(f"{topic}\u00a0\u00a0{name}", width) for topic, name in pairs]
+
+
+def _numbers(table: pl.DataFrame, *columns: str) -> list[np.ndarray]:
+    return [table[column].cast(pl.Float64).to_numpy() for column in columns]
+
+
+def _name_rows(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), names, parse_math=False)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+
+
+def _percent_axis(axes: Axes, which: str, most_steps: int = 5) -> None:
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_locator(MaxNLocator(most_steps, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 6) + 0:g}%".replace("-", "−"))
+    axis.grid(True)
+
+
+def _write_percentages(axes: Axes, shares: np.ndarray) -> None:
+    for (row, column), share in np.ndenumerate(shares):
+        if share >= 0.005:
+            colour = "white" if share > 0.6 else "black"
+            axes.text(column, row, f"{share:.0%}", color=colour, size=6, ha="center", va="center")

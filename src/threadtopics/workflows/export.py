@@ -1,0 +1,96 @@
+"""Write a run's results for a paper: figures with their tables, a workbook and the methods."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from threadtopics.report.methods import methods_text
+from threadtopics.report.workbook import write_workbook
+from threadtopics.store.spreadsheet import write_csv
+from threadtopics.store.stored_run import StoredRun
+from threadtopics.workflows.deposit import Deposit, describe_run
+from threadtopics.workflows.export_folder import check_free, put_in_place, write_contents
+from threadtopics.workflows.export_tables import Views, draw, make_tables
+from threadtopics.workflows.scratch import scratch_beside
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WORKBOOK, METHODS = "results.xlsx", "methods.txt"
+_DECIMALS = 9
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    files: list[str]
+    # One sentence or two for each thing that was left out.
+    notes: list[str]
+
+
+def figures(
+    run: StoredRun, by: str | None = None, *, period: str | None = None, weight: str = "message"
+) -> dict[str, "Figure"]:
+    """The figures of an export by name, as matplotlib objects to restyle."""
+    views = Views.of(run, by or run.manifest.get("report_by"), period, weight)
+    return draw(make_tables(run, views)[0], views)
+
+
+def export(
+    run: StoredRun,
+    path: str | Path,
+    *,
+    anonymous: bool = False,
+    by: str | None = None,
+    period: str | None = None,
+    weight: str = "message",
+) -> Exported:
+    """Write a folder of results at `path`, or only the workbook if it ends in .xlsx.
+
+    Args:
+        anonymous: Leave out text, names, ids, exact times and rare words.
+        by: Compare the groups of this column, or of a period such as `year`.
+        period: The period for shares over time. By default it suits the span.
+        weight: What counts once: each `message`, `thread` or `author`.
+    """
+    target = Path(path)
+    check_free(target)
+    if anonymous:
+        deposit = Deposit(run, by, period, weight)
+        run, views, rows, notes = deposit.run, deposit.views, deposit.rows(), deposit.notes
+    else:
+        views = Views.of(run, by or run.manifest.get("report_by"), period, weight)
+        rows, notes = {"messages": run.scan_messages()}, []
+    tables, missing = make_tables(run, views)
+    topics = run.topics.with_columns(pl.col("words").list.join(", "))
+    methods = methods_text(run.manifest, weight)
+
+    with scratch_beside(target) as scratch:
+        folder = scratch.subfolder("export")
+        sheets = {name: _rounded(table) for name, table in ({"topics": topics} | tables).items()}
+        cut = write_workbook(
+            folder / WORKBOOK,
+            {name: table.lazy() for name, table in (sheets | rows).items()},
+            [*missing, *notes, *methods.strip().split("\n\n")],
+            scratch.subfolder("sheets"),
+        )
+        notes = [*missing, *notes, *cut]
+        if target.suffix.lower() == ".xlsx" and not target.is_dir():
+            put_in_place(folder / WORKBOOK, target)
+            return Exported(target, [target.name], notes)
+
+        for name, table in (sheets | (rows if anonymous else {})).items():
+            write_csv(table.lazy().collect(), folder / f"{name}.csv")
+        for name, figure in draw(tables, views).items():
+            figure.savefig(folder / f"{name}.svg")
+        (folder / METHODS).write_text(methods, encoding="utf-8")
+        choices = {"anonymous": anonymous, "by": views.by, "weight": weight, "notes": notes}
+        write_contents(folder, describe_run(run) | choices)
+        put_in_place(folder, target)
+    return Exported(target, sorted(file.name for file in target.iterdir()), notes)
+
+
+def _rounded(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(pl.col(pl.Float64).round(_DECIMALS))
