@@ -64,7 +64,7 @@ class DateReader:
         text = values.cast(pl.String).str.strip_chars()
         parsed = pl.Series(values.name, [None] * len(values), UTC_TIME)
         # Dates that name their zone leave no doubt, whatever pattern was given for other inputs.
-        steps = [self._iso, self._numbers_as_text, self._spelled]
+        steps = [self._iso, self._iso_without_zone, self._numbers_as_text, self._spelled]
         for step in [self._by_pattern, *steps] if given else steps:
             pending = (parsed.is_null() & text.is_not_null()).arg_true()
             if pending.len():
@@ -91,6 +91,12 @@ class DateReader:
     def _iso(self, text: pl.Series) -> pl.Series:
         iso = pl.select(pl.when(text.str.contains(r"^\d{4}-\d\d-\d\d[T ]")).then(text)).to_series()
         return iso.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False)
+
+    def _iso_without_zone(self, text: pl.Series) -> pl.Series:
+        """A short cut for the commonest spelling, which `_spelled` also reads."""
+        iso = pl.when(text.str.contains(r"^\d{4}-")).then(text.str.replace("T", " ", literal=True))
+        local = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+        return self._from_local(pl.select(local).to_series())
 
     def _numbers_as_text(self, text: pl.Series) -> pl.Series:
         number = pl.when(text.str.contains(_NUMBER)).then(text.str.replace(",", ".", literal=True))

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -57,10 +58,11 @@ def typed_column(name: str, values: list[Any], kinds: set[type]) -> pl.Series:
 
 
 def text_column(name: str, values: list[Any]) -> pl.Series:
-    try:
-        return pl.Series(name, values, pl.String)
-    except (TypeError, UnicodeEncodeError):
-        return pl.Series(name, [as_text(value) for value in values], pl.String)
+    # Polars is never shown a nested value: working out its type can take exponential time.
+    if set(map(type, values)) <= {str, type(None)}:
+        with suppress(UnicodeEncodeError):
+            return pl.Series(name, values, pl.String)
+    return pl.Series(name, [as_text(value) for value in values], pl.String)
 
 
 def text_lists(name: str, values: list[list[Any] | None]) -> pl.Series:

@@ -109,7 +109,7 @@ class _Scanner:
             self.at += 1
             start = self._position()
             for piece in self.pieces(level):
-                unsent = self._position() - start <= _REPEATED_MEMBER
+                unsent = self._position() - start <= min(_REPEATED_MEMBER, WINDOW // 16)
                 if unsent:
                     small[key] = piece
                 else:

@@ -1,6 +1,7 @@
 """JSON Lines: a damaged line is skipped, and a cut-off file refused."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any, TypedDict
@@ -15,6 +16,7 @@ from threadtopics.readers.reading import Reading
 # Lines that people put around JSON: comments, and the code fence of a chat.
 DECORATION = ("//", "#", "```")
 _CHUNK_BYTES = 4 * limits.MEGABYTE
+_LAST_COMMA = re.compile(r",\s{0,9}\}$")
 _DAMAGED = object()
 
 
@@ -103,9 +105,10 @@ def _chunks(file: File) -> Iterator[tuple[list[bytes], bool]]:
 
 
 def _decode_leniently(line: bytes, file: File, number: int) -> Any:
-    """Python's own parser takes what Python writes: bare NaN and lone surrogates."""
+    """Takes a stray comma, and what Python writes: bare NaN and lone surrogates."""
     try:
-        return json.loads(line.decode("utf-8-sig").strip().strip(",\x1e"), strict=False)
+        text = line.decode("utf-8-sig").strip().strip(",\x1e")
+        return json.loads(_LAST_COMMA.sub("}", text), strict=False)
     except ValueError:
         return _DAMAGED
     except RecursionError:

@@ -83,11 +83,12 @@ def read_messages(
 def _plan(inputs: Sequence[Any], reading: Reading, stack: ExitStack) -> Plan:
     recogniser = Recogniser(FORMATS, reading)
     groups: dict[str, tuple[Format, list[Source]]] = {}
-    for given in inputs:
+    for position, given in enumerate(inputs, 1):
         if isinstance(given, str | os.PathLike):
             planned = recogniser.files(find_files(given, stack))
         elif is_frame(given):
-            planned = [recogniser.source(frame_source(given))]
+            name = f"The data frame (input {position})" if len(inputs) > 1 else "The data frame"
+            planned = [recogniser.source(frame_source(given, name))]
         else:
             raise InputError(
                 f"A {type(given).__name__} cannot be read; give a path or a data frame."

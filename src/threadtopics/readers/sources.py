@@ -99,8 +99,7 @@ class Source:
             reading.guess(f"{self.name}: the encoding was taken to be {self.file.encoding}.")
 
 
-def frame_source(frame: Any) -> Source:
-    name = "The data frame"
+def frame_source(frame: Any, name: str) -> Source:
     return Source(name, "frame", None, lambda _: frame_batches(frame, name))
 
 

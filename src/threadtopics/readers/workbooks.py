@@ -14,11 +14,12 @@ from threadtopics.readers import limits
 from threadtopics.readers.contract import ROW
 from threadtopics.readers.delimited import without_blank_rows
 from threadtopics.readers.files import File
-from threadtopics.readers.header import ROWS_SEARCHED, column_names, find_header
+from threadtopics.readers.header import ROWS_SEARCHED, column_names, find_header, unnamed
 from threadtopics.readers.reading import Reading
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c [^>]*?\br=[\"']([A-Z]{1,3})(\d{1,9})[\"'][^>]*(?<!/)>")
+_LONG_NUMBER = re.compile(rb"(?<!t=\"str\")><v>(\d{16,30}|\d(?:\.\d{1,20})?[eE]\+?[12]\d)<")
 
 
 def is_workbook(archive: zipfile.ZipFile) -> bool:
@@ -32,8 +33,7 @@ def read_workbook(file: File, known: Collection[str], reading: Reading) -> list[
 
     content = file.whole()
     try:
-        if not file.head().startswith(OLD_EXCEL):
-            _check_size(content, file)
+        rounded = {} if file.head().startswith(OLD_EXCEL) else _survey(content, file)
         book = fastexcel.read_excel(content if isinstance(content, bytes) else content.read_bytes())
         sheets = {
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
@@ -51,8 +51,8 @@ def read_workbook(file: File, known: Collection[str], reading: Reading) -> list[
     if not headers:
         raise InputError(f"{file.name} is empty; check that the export finished.")
     best = max(headers, key=lambda name: headers[name][1])
-    tables = {name: _table(sheets[name], row, file) for name, (row, _) in headers.items()}
-    alike = {n: t for n, t in tables.items() if set(t.columns) == set(tables[best].columns)}
+    tables = {name: _table(sheets[name], row, rounded, file) for name, (row, _) in headers.items()}
+    alike = {n: t for n, t in tables.items() if _names(t) == _names(tables[best])}
     if len(headers) > 1:
         left = ", ".join(name for name in headers if name not in alike) or "none"
         reading.guess(f"{file.name}: sheets read: {', '.join(alike)}; left out: {left}.")
@@ -61,15 +61,23 @@ def read_workbook(file: File, known: Collection[str], reading: Reading) -> list[
     return list(alike.values())
 
 
-def _table(cells: pl.DataFrame, header: int, file: File) -> pl.DataFrame:
+def _names(table: pl.DataFrame) -> set[str]:
+    return {name for position, name in enumerate(table.columns, 1) if name != unnamed(position)}
+
+
+def _table(cells: pl.DataFrame, header: int, rounded: dict[str, str], file: File) -> pl.DataFrame:
     names = column_names(cells.row(header), file.name)
     cells.columns = [f"{ROW}_original" if name == ROW else name for name in names]
-    body = cells.with_columns(pl.all().cast(pl.String).replace("", None))
+    body = cells.with_columns(pl.all().cast(pl.String).replace({"": None, **rounded}))
     numbered = body.with_columns(pl.int_range(1, pl.len() + 1, dtype=pl.Int64).alias(ROW))
     return without_blank_rows(numbered.slice(header + 1))
 
 
-def _check_size(content: Path | bytes, file: File) -> None:
+def _survey(content: Path | bytes, file: File) -> dict[str, str]:
+    """Refuse an oversized workbook. Gives, for its numbers too long to be exact, the spelling
+    with an exponent: fastexcel writes them out in full, and they would pass for sound ids.
+    """
+    rounded: set[float] = set()
     too_large = InputError(
         f"{file.name} is over the limit for a workbook ({limits.WORKBOOK_CELLS:,} cells up to "
         f"the farthest, {limits.WORKBOOK_BYTES // limits.MEGABYTE} MB unpacked); save it as CSV."
@@ -80,11 +88,13 @@ def _check_size(content: Path | bytes, file: File) -> None:
             raise too_large
         for member in archive.infolist():
             is_sheet = member.filename.startswith("xl/worksheets/")
-            if is_sheet and _cells_spanned(archive, member) > limits.WORKBOOK_CELLS:
+            if is_sheet and _cells_spanned(archive, member, rounded) > limits.WORKBOOK_CELLS:
                 raise too_large
+    return {f"{number:.0f}": f"{number:.15e}" for number in rounded if number >= 2**53}
 
 
-def _cells_spanned(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> int:
+def _cells_spanned(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo, long: set[float]) -> int:
+    """Also adds the sheet's long numbers to `long`."""
     rows, tail = 0, b""
     columns: set[bytes] = set()
     with archive.open(sheet) as stream:
@@ -92,6 +102,7 @@ def _cells_spanned(archive: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> int:
             cells = _FILLED_CELL.findall(tail + chunk)
             columns.update(column for column, _ in cells)
             rows = max([rows, *(int(row) for _, row in cells)])
+            long.update(map(float, _LONG_NUMBER.findall(tail + chunk)))
             tail = chunk[-200:]
     positions = (sum((c - 64) * 26**p for p, c in enumerate(name[::-1])) for name in columns)
     return rows * max(positions, default=0)

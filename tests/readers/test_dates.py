@@ -1,0 +1,81 @@
+import polars as pl
+import pytest
+
+from tests.readers.helpers import read, table, write
+from threadtopics.errors import InputError, SettingError
+from threadtopics.readers import delimited
+
+
+def read_dates(values, **options):
+    return read(pl.DataFrame({"text": "rye", "date": values}), **options)
+
+
+def test_spellings_of_one_moment():
+    spellings = [
+        "2024-01-31T17:05:00Z", "2024-01-31 17:05", "2024-01-31T22:35:00.000+05:30",
+        "2024-01-31 18:05:00+0100", "2024-01-31 12:05:00-05", "2024/1/31 17:05:00",
+        "2024-01-31 17:05:00 UTC", "31/01/2024 17:05", "31.01.24, 17:05", "31-Jan-2024 17:05",
+        "31 January 2024 at 5:05 pm", "Jan 31st, 2024 5:05 PM", "Jan 31, 2024 · 12:05 PM EST",
+        "Wed Jan 31 17:05:00 +0000 2024", "Wed Jan 31 17:05:00 2024",
+        "Wed, 31 Jan 2024 09:05:00 -0800 (PST)", "Wed Jan 31 2024 18:05:00 GMT+0100",
+        "31. Januar 2024 um 17:05", "31 janv. 2024 à 17:05", "31 de enero de 2024 17:05",
+        "2024年1月31日 17:05", "1706720700", "1706720700.0", "1706720700000", "1706720700000000",
+        "45322.711805556", "45322,711805556", "20240131170500",
+    ]  # fmt: skip
+    times = dict(zip(spellings, read_dates(spellings).times, strict=True))
+    assert times == dict.fromkeys(spellings, "2024-01-31 17:05:00")
+
+
+def test_days_without_a_time_and_midnight():
+    times = read_dates(["2024-01-31", "20240131", "1/31/2024", "1/31/24 12:00 AM"]).times
+    assert times == ["2024-01-31 00:00:00"] * 4
+
+
+@pytest.mark.parametrize(("proof", "first"), [("13/04/2024", "04-03"), ("04/13/2024", "03-04")])
+def test_a_later_batch_settles_the_order(proof, first, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BATCH_ROWS", 2)
+    content = table(*({"text": "rye", "date": date} for date in ["03/04/2024"] * 5 + [proof]))
+    result = read(write(tmp_path / "a.csv", content))
+    assert [time[5:10] for time in result.times] == [first] * 5 + ["04-13"]
+    assert result.log.rows_read == 6
+
+
+def test_ambiguous_dates_ask_for_a_format():
+    dates = ["01/01/2024 10:00", "03/04/2024 10:00"]
+    with pytest.raises(InputError, match=r"03/04/2024.*--date-format"):
+        read_dates(dates)
+    assert read_dates(dates, date_format="%m/%d/%Y").times[1] == "2024-03-04 10:00:00"
+    assert read_dates(dates, date_format="%d/%m/%Y %H:%M").times[1] == "2024-04-03 10:00:00"
+    assert read_dates(["03.04.2024"]).times == ["2024-04-03 00:00:00"]
+
+
+def test_two_orders_in_one_column_are_refused():
+    with pytest.raises(InputError, match="04/13/2024"):
+        read_dates(["13/04/2024", "04/13/2024"])
+
+
+def test_a_pattern_for_an_unusual_spelling():
+    assert read_dates(["17h05 31|01|2024"], date_format="%Hh%M %d|%m|%Y").times == [
+        "2024-01-31 17:05:00"
+    ]
+    with pytest.raises(SettingError, match="not a date pattern"):
+        read_dates(["31/01/2024"], date_format="dd/mm/yyyy")
+
+
+def test_a_few_unreadable_dates_are_counted():
+    result = read_dates(["2024-01-31", "2024-02-01", "2024-02-30", "n/a", None])
+    assert result.times[2:] == [None] * 3
+    assert result.log.noted == {"unreadable_dates": 1}
+
+
+def test_a_column_of_no_dates_is_carried_unless_it_was_asked_for():
+    result = read_dates(["2 days ago", "yesterday"])
+    assert "created_at" not in result.table
+    assert result["date"] == ["2 days ago", "yesterday"]
+    with pytest.raises(InputError, match=r"row 1.*2 days ago.*--date-format"):
+        read_dates(["2 days ago"], time="date")
+
+
+def test_day_and_clock_in_two_columns():
+    frame = pl.DataFrame({"text": "rye", "Date": ["31/01/2024"], "Time": ["5:05 PM"]})
+    assert read(frame).times == ["2024-01-31 17:05:00"]
