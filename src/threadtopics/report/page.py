@@ -1,11 +1,90 @@
-"""report.html."""
+"""report.html: gathers each view's data and fills the template."""
 
-from html import escape
 from pathlib import Path
+from typing import Any
 
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from threadtopics.analysis.intervals import LEAST_THREADS
+from threadtopics.report import budget, bundle
+from threadtopics.report.conversations import MOST_MESSAGES, choose_threads, conversations
+from threadtopics.report.examples import Examples
+from threadtopics.report.likeness import likeness
+from threadtopics.report.provenance import provenance
+from threadtopics.report.quotes import fetch_quotes
+from threadtopics.report.replies import replies
+from threadtopics.report.sample import Sample
+from threadtopics.report.trends import trends
+from threadtopics.report.words import word_bars
 from threadtopics.store.stored_run import StoredRun
+
+# As many as styles/base.css defines.
+_COLOURS = 16
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters["number"] = "{:,}".format
+_templates.filters["percent"] = lambda share, digits=1: f"{share:.{digits}%}"
+_templates.filters["counted"] = lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def write_report(run: StoredRun, path: Path, *, by: str | None = None) -> None:
-    items = "".join(f"<li>{escape(', '.join(words))}" for words in run.topics["words"])
-    path.write_text(f"<!doctype html><meta charset=utf-8><ol start=0>{items}</ol>", "utf-8")
+    """Write one self-contained page. `by` names a column, or a period, whose groups it compares."""
+    data = {
+        "modelId": run.model_id,
+        "ids": run.topic_ids.tolist(),
+        "colours": _COLOURS,
+        **trends(run, by),
+        **replies(run),
+        **_quoted(run),
+        "words": word_bars(run),
+        "likeness": likeness(run),
+    }
+    style, script = bundle.style(), bundle.script()
+    page = _templates.get_template("page.html.j2").render(
+        data=data,
+        topics=_topic_rows(run, data["shares"]["message"]),
+        ledger=run.manifest["ledger"],
+        is_applied=run.manifest["command"] == "apply",
+        provenance=provenance(run),
+        least_threads=LEAST_THREADS,
+        most_in_a_tree=MOST_MESSAGES,
+        json=Markup(budget.page_json(data)),
+        style=Markup(style),
+        script=Markup(script),
+        style_hash=bundle.policy_hash(style),
+        script_hash=bundle.policy_hash(script),
+    )
+    # A file's name may hold bytes that are no UTF-8.
+    Path(path).write_bytes(page.encode(errors="backslashreplace"))
+
+
+def _quoted(run: StoredRun) -> dict[str, Any]:
+    sample = Sample(run)
+    examples, threads = Examples(run, sample), []
+    if run.manifest["ledger"]["deepest_reply"]:
+        threads = choose_threads(sample)
+    quotes = fetch_quotes(run, [*examples.rows, *(row for each in threads for row in each.rows)])
+    return {
+        "examples": list(examples.choose(quotes).values()),
+        "examplesFrom": sample.messages,
+        "conversations": conversations(threads, quotes),
+    }
+
+
+def _topic_rows(run: StoredRun, intervals: list[Any]) -> list[dict[str, Any]]:
+    """Largest first. Names and words are cut only where thousands of topics share the room."""
+    rows = run.topics.to_dicts()
+    for row, (_, low, high) in zip(rows, intervals, strict=True):
+        name = row["name"]
+        while budget.size_of(escape(name)) > budget.NAMES / len(rows):
+            name = budget.clip(name, len(name) // 2)
+        words = budget.take_within(map(escape, row["words"]), budget.WORD_LISTS / len(rows))
+        row |= {"name": name, "words": words, "low": low, "high": high}
+    return sorted(rows, key=lambda row: -row["messages"])

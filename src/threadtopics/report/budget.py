@@ -1,0 +1,51 @@
+"""How the page's 10 MB are shared out, so that no corpus can make it larger."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from markupsafe import Markup
+
+Item = TypeVar("Item")
+
+# Bytes for each part that grows with the data. The rest is markup, scripts and styles.
+NAMES = 500_000
+WORD_LISTS = 500_000
+WORD_BARS = 700_000
+EXAMPLES = 3_000_000
+CONVERSATIONS = 800_000
+SHARE_VIEW = 800_000
+REPLIES = 500_000
+DUPLICATES = 50_000
+LEDGER_LIST = 20_000
+
+
+def page_json(value: Any) -> str:
+    """JSON that cannot end the script element that holds it."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.replace("<", "\\u003c")
+
+
+def size_of(value: Any) -> int:
+    """Bytes in the page: as markup if it is markup, else as JSON."""
+    text = value if isinstance(value, Markup) else page_json(value)
+    return len(text.encode(errors="backslashreplace"))
+
+
+def take_within(items: Iterable[Item], room: float, most: int | None = None) -> list[Item]:
+    """The first items that together fit in `room` bytes."""
+    taken: list[Item] = []
+    for item in items:
+        room -= size_of(item) + 1
+        if room < 0 or len(taken) == most:
+            break
+        taken.append(item)
+    return taken
+
+
+def clip(text: str, length: int) -> str:
+    """At most `length` characters, ending at a space if one is near."""
+    if len(text) <= length:
+        return text
+    space = text.rfind(" ", length - 20, length)
+    return text[: space if space > 0 else length - 1].rstrip() + "…"

@@ -1,0 +1,135 @@
+"""The ledger and the settings in plain words, with no path of this machine."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import PureWindowsPath
+from typing import Any
+
+from threadtopics.report import budget
+from threadtopics.store.stored_run import StoredRun
+
+_MOST_LISTED = 30
+_LONGEST_VALUE = 400
+_BASES = {
+    "words": "A topic from their own words and their thread",
+    "context": "No usable words; a topic from their thread",
+    "none": "No evidence, so no topic",
+}
+
+# A label, a count and the ids concerned.
+Entry = tuple[str, int, list[str]]
+
+
+def provenance(run: StoredRun) -> dict[str, Any]:
+    manifest, ledger = run.manifest, run.manifest["ledger"]
+    inputs = [entry | {"name": _file_name(entry["path"])} for entry in manifest["inputs"]]
+    remarks = [*ledger["guesses"], *(f"Damaged: {place}" for place in ledger["damaged"])]
+    return {
+        "source": _source(inputs),
+        "inputs": inputs[:_MOST_LISTED],
+        "inputs_left_out": max(len(inputs) - _MOST_LISTED, 0),
+        "ledger": _ledger(ledger),
+        "remarks": _listed(_without_paths(remark, inputs) for remark in remarks),
+        "settings": [
+            (_label(name), budget.clip(_spelled(value), _LONGEST_VALUE))
+            for name, value in _settings(manifest)
+            if value not in (None, [], {})
+        ],
+        "edits": _listed(_edits(run)),
+    }
+
+
+def _file_name(path: str) -> str:
+    # A Windows path may have either separator, so this suits a run from any system.
+    return "a data frame" if path == "<frame>" else PureWindowsPath(path).name
+
+
+def _source(inputs: list[dict[str, Any]]) -> str:
+    first = inputs[0]["name"] if inputs else "the input"
+    return first if len(inputs) <= 1 else f"{first} and {len(inputs) - 1:,} more"
+
+
+def _without_paths(remark: str, inputs: list[dict[str, Any]]) -> str:
+    named = [entry for entry in inputs if entry["path"] in remark]
+    for entry in sorted(named, key=lambda entry: -len(entry["path"])):
+        remark = remark.replace(entry["path"], entry["name"])
+    return remark
+
+
+def _listed(lines: Iterable[str]) -> list[str]:
+    clipped = [budget.clip(line, _LONGEST_VALUE) for line in lines]
+    kept = budget.take_within(clipped, budget.LEDGER_LIST, _MOST_LISTED)
+    left_out = len(clipped) - len(kept)
+    return [*kept, f"And {left_out:,} more in manifest.json."] if left_out else kept
+
+
+def _ledger(ledger: dict[str, Any]) -> dict[str, list[Entry]]:
+    def entries(counts: dict[str, int], prefix: str = "") -> list[Entry]:
+        return [
+            (_label(prefix + name), count, budget.take_within(ledger["ids"].get(name, []), 2_000))
+            for name, count in counts.items()
+        ]
+
+    shape = {
+        "threads": ledger["threads"],
+        "replies linked to their parent": ledger["replies_linked"],
+        "replies whose parent is missing": ledger["missing_parents"],
+        **({"messages linked by chat order": ledger["chat_links"]} if ledger["chat_links"] else {}),
+        "messages in the largest thread": ledger["largest_thread"],
+        "steps to the deepest reply": ledger["deepest_reply"],
+    }
+    groups = {
+        "Rows": [
+            ("Rows read", ledger["rows_read"], []),
+            *(entries(ledger["dropped"], "dropped: ") or [("Dropped", 0, [])]),
+            ("Messages kept", ledger["messages"], []),
+        ],
+        "Messages": [(_BASES[basis], count, []) for basis, count in ledger["basis"].items()],
+        "Threads": entries(shape) + entries(ledger["repaired"], "repaired: "),
+        "Also counted": entries(ledger["noted"]),
+    }
+    return {heading: rows for heading, rows in groups.items() if rows}
+
+
+def _settings(manifest: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    model, settings, vocabulary = manifest["model"], manifest["settings"], manifest["vocabulary"]
+    own = dict(model["settings"])
+    yield "model", model["name"]
+    reason = f": {model['k_reason']}" if model["k_reason"] else ""
+    yield "topics fitted", f"{own.pop('n_topics')}{reason}"
+    own.pop("seed_words", None)  # As word ids; the words themselves follow.
+    yield from own.items()
+    yield "seed words", settings["seed_words"]
+    if origin := manifest.get("fitted_on"):
+        inputs = [{"name": _file_name(entry["path"])} for entry in origin["inputs"]]
+        yield "fitted on", f"{origin['messages']:,} messages of {_source(inputs)}"
+    yield "vocabulary", f"{vocabulary['words']:,} words, used {vocabulary['tokens']:,} times"
+    yield "least uses of a word", vocabulary["min_count"]
+    yield "stop lists", vocabulary["stop_languages"] or "none"
+    yield "more stop words", settings["text"]["stop_words"]
+    yield "hashtags as labels", settings["text"]["hashtag_labels"] or None
+    yield "input format", manifest["ledger"]["format"]
+    for name, value in settings["read"].items():
+        # Like all authors, the excluded ones are not named in the page.
+        yield name, (len(value) if name == "exclude_authors" else value) or None
+    yield "model id", model["id"]
+    yield "versions", [f"{name} {version}" for name, version in manifest["versions"].items()]
+
+
+def _edits(run: StoredRun) -> Iterator[str]:
+    for edit in run.edits:
+        for group in edit.merges:
+            yield f"Merged topics {_spelled(sorted(group))}."
+        for topic, name in edit.names.items():
+            yield f"Named topic {topic} “{name}”."
+
+
+def _label(name: str) -> str:
+    return name[0].upper() + name[1:].replace("_", " ")
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {_spelled(part)}" for name, part in value.items())
+    return ", ".join(map(_spelled, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,23 @@
+// Numbers in words. The page reads the same in every locale.
+
+export function count(number, noun, plural = `${noun}s`) {
+  return `${number.toLocaleString("en-US")} ${number === 1 ? noun : plural}`;
+}
+
+export function percent(share, digits = 1) {
+  return `${(100 * share).toFixed(digits)}%`;
+}
+
+export function points(difference) {
+  const text = Math.abs(100 * difference).toFixed(1);
+  return Number(text) === 0 ? text : `${difference < 0 ? "−" : "+"}${text}`;
+}
+
+// An estimate is [value, low, high]. The ends are null where there is no interval.
+export function interval([, low, high]) {
+  return low === null ? "no interval" : `${(100 * low).toFixed(1)}–${percent(high)}`;
+}
+
+export function estimate(value) {
+  return value ? `${percent(value[0])} (${interval(value)})` : "no data";
+}

@@ -1,0 +1,59 @@
+// A quoted message, under its parent.
+
+import { html } from "./dom.js";
+import { percent } from "./format.js";
+import { chip } from "./labels.js";
+
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
+
+// Matches any of the words: whole words only, if `whole` and their script has spaces.
+export function wordPattern(words, whole) {
+  if (!words.length) return null;
+  const choices = words
+    .toSorted((a, b) => b.length - a.length)
+    .map((word) => {
+      const literal = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+      const hasEdges = whole && !UNSPACED.test(word);
+      return hasEdges ? `(?<![\\p{L}\\p{N}])${literal}(?![\\p{L}\\p{N}])` : literal;
+    });
+  return new RegExp(`(${choices.join("|")})`, "iu");
+}
+
+export function messageText(text, pattern) {
+  if (!text) return html("p", { class: "text absent" }, "(no text)");
+  const parts = pattern ? text.split(pattern) : [text];
+  const marked = parts.map((part, index) => (index % 2 ? html("mark", {}, part) : part));
+  return html("p", { class: "text", dir: "auto" }, marked);
+}
+
+export function messageFacts(message, ...more) {
+  const facts = [
+    html("span", {}, "id ", html("bdi", { class: "id" }, message.id)),
+    message.time?.slice(0, 10),
+    message.basis === "context" && "topic from its thread",
+    message.probability < 0.995 && `topic probability ${percent(message.probability, 0)}`,
+  ];
+  return html("p", { class: "facts" }, more, facts.filter(Boolean).map((fact) => html("span", {}, fact)));
+}
+
+function parentQuote(parent) {
+  const text =
+    parent.text === undefined
+      ? html("p", { class: "text absent" }, "(a text that is quoted for this topic already)")
+      : messageText(parent.text);
+  return html("div", { class: "parent", title: `Parent, id ${parent.id}` }, chip(parent.topic), text);
+}
+
+export function example(message, pattern) {
+  return html(
+    "li",
+    { class: "example" },
+    message.parent && parentQuote(message.parent),
+    html(
+      "div",
+      { class: message.parent ? "quoted reply" : "quoted" },
+      chip(message.topic),
+      html("div", {}, messageText(message.text, pattern), messageFacts(message)),
+    ),
+  );
+}

@@ -1,0 +1,44 @@
+// The opening list. It is complete without scripts; this folds, filters and reweights it.
+
+import { at } from "./charts.js";
+import { byId, show, svg } from "./dom.js";
+import { interval, percent } from "./format.js";
+import { run, topics } from "./run.js";
+import { onWeight, weight } from "./weight.js";
+
+const FIRST_ROWS = 30;
+let isFolded = topics.length > FIRST_ROWS + 10;
+
+// Shows only these topics, or with null the whole list.
+export function filterTopics(matching) {
+  topics.forEach((topic, index) => {
+    topic.row.hidden = matching !== null && !matching.has(topic.id);
+    topic.row.classList.toggle("folded", !matching && isFolded && index >= FIRST_ROWS);
+  });
+  byId("all-topics").hidden = matching !== null || !isFolded;
+}
+
+function reweigh() {
+  const shares = run.shares[weight()];
+  const top = Math.max(...shares.map(([share, , high]) => high ?? share)) || 1;
+  for (const { row, place } of topics) {
+    const [share, low, high] = shares[place];
+    show(
+      row.querySelector("svg"),
+      svg("rect", { width: at(share / top), y: 2, height: 14 }),
+      low !== null && svg("line", { class: "whisker", x1: at(low / top), x2: at(high / top), y1: 9, y2: 9 }),
+    );
+    row.querySelector(".share b").textContent = percent(share);
+    row.querySelector(".share small").textContent = interval(shares[place]);
+  }
+}
+
+export function startTopicList() {
+  onWeight(reweigh);
+  filterTopics(null);
+  byId("all-topics").addEventListener("click", () => {
+    isFolded = false;
+    filterTopics(null);
+    topics[FIRST_ROWS].row.querySelector("a").focus();
+  });
+}

@@ -1,0 +1,110 @@
+// Everything about one topic: the body of its panel.
+
+import { at } from "./charts.js";
+import { button, byId, html, numberTable, show, svg, userText } from "./dom.js";
+import { groupOf, merge, nameOf, rename, separate } from "./edits.js";
+import { count, estimate, percent } from "./format.js";
+import { chip, colour, mergeButton, topicLink, topicName, topicOption } from "./labels.js";
+import { timeChart } from "./over_time.js";
+import { example, wordPattern } from "./quote.js";
+import { run, topics } from "./run.js";
+import { weight } from "./weight.js";
+
+function part(heading, caption, ...content) {
+  return html("section", {}, html("h3", {}, heading), html("p", { class: "caption" }, caption), content);
+}
+
+function words({ id, place }) {
+  const rows = run.words[place].map(([word, size, ownShare]) =>
+    html(
+      "li",
+      {},
+      userText(word),
+      svg("svg", { height: 10, "aria-hidden": "true" }, svg("rect", { width: at(size), height: 10 })),
+      html("small", {}, percent(ownShare, 0)),
+    ),
+  );
+  const caption = "A longer bar is a word used more. The percentage is how much of its use falls in this topic.";
+  return part("Distinctive words", caption, html("ol", { class: `word-bars ${colour(id)}` }, rows));
+}
+
+function examples(topic) {
+  const pattern = wordPattern([...topic.words.split(", "), ...run.words[topic.place].map(([word]) => word)].filter(Boolean), true);
+  const { typical, random } = run.examples[topic.place];
+  const list = (kind, messages) =>
+    messages.length
+      ? html("ul", { class: `examples ${kind}` }, messages.map((message) => example(message, pattern)))
+      : html("p", { class: "missing" }, typical.length ? "No other text to quote." : "No message to quote.");
+  return [
+    part("Typical messages", "Readable ones that are rich in the topic’s words, each under its parent.", list("typical", typical)),
+    part("Random messages", "Drawn by lot from the rest that have words. Judge the topic by these.", list("random", random)),
+  ];
+}
+
+function nearest({ id, place }) {
+  const { title, threshold } = run.likeness;
+  const rows = run.likeness.nearest[place].map(([other, similarity]) =>
+    html(
+      "li",
+      {},
+      topicLink(other),
+      html("small", {}, similarity.toFixed(2), similarity >= threshold && html("b", { class: "twin" }, " ≈ likely duplicate")),
+      mergeButton(id, other),
+    ),
+  );
+  return part("Nearest topics", `By ${title}; 1 is identical.`, html("ul", { class: "nearest-topics" }, rows));
+}
+
+function overTime({ id }) {
+  const entry = run.time?.topics.find((other) => other.id === id);
+  if (!entry?.shares[weight()].some(Boolean)) return null;
+  const rows = run.time.names.map((name, index) => [name, estimate(entry.shares[weight()][index])]);
+  const caption = `Share of each ${run.time.period}’s ${weight()}s, in its 95% band.`;
+  return part("Over time", caption, timeChart(entry, 90), numberTable([run.time.period, "share"], rows));
+}
+
+function editor({ id }) {
+  const field = html("input", { id: "topic-name", dir: "auto", maxlength: 200, autocomplete: "off" });
+  field.addEventListener("input", () => rename(id, field.value));
+  const choice = html(
+    "select",
+    { id: "merge-with", "aria-label": "Topic to merge with" },
+    html("option", { value: "" }, "Choose a topic"),
+    topics.filter((other) => other.id !== id).map((other) => topicOption(other.id)),
+  );
+  const join = button("Merge", () => choice.value && merge(id, Number(choice.value)), { id: "merge-chosen" });
+  return html(
+    "div",
+    { class: "editor" },
+    html("label", { class: "field" }, "Name", field),
+    topics.length > 1 && html("div", { class: "field" }, "Merge with", choice, join),
+    html("p", { id: "merge-note", class: "note", role: "status" }),
+  );
+}
+
+// Brings the editor in line with the edits, without disturbing someone who is typing.
+export function refreshEditor(id) {
+  const group = groupOf(id);
+  if (document.activeElement !== byId("topic-name")) byId("topic-name").value = nameOf(group[0]);
+  const leave = () => {
+    separate(id);
+    byId("merge-with").focus();
+  };
+  const note = `Topics ${group.join(", ")} will become topic ${group[0]} and share its name. `;
+  show(byId("merge-note"), group.length > 1 && [note, button("Keep this one apart", leave)]);
+}
+
+export function topicView(topic, ...actions) {
+  const share = `${estimate(run.shares[weight()][topic.place])} of ${weight()}s`;
+  return [
+    html("h2", { id: "panel-title", tabindex: -1 }, chip(topic.id), topicName(topic.id)),
+    html("p", { class: "size" }, `${count(topic.messages, "message")} · ${share}`, actions),
+    editor(topic),
+    html(
+      "div",
+      { class: "panel-columns" },
+      html("div", {}, words(topic), overTime(topic), run.likeness && nearest(topic)),
+      html("div", {}, examples(topic)),
+    ),
+  ];
+}
