@@ -11,7 +11,7 @@ from threadtopics.leaders.detector import Detector
 from threadtopics.leaders.features import FEATURES
 
 # The precision of the Gaussian prior on every weight.
-_PENALTY = 10.0
+PENALTY = 10.0
 # The optimiser's last digits differ between machines.
 _DECIMALS = 4
 FOLDS = 5
@@ -64,8 +64,8 @@ def loss_and_gradient(parameters: np.ndarray, examples: Examples) -> tuple[float
     clamped = sum_paths(examples.parent, potentials * allowed[:, None, :])
     excess = free.expected_pairs() - clamped.expected_pairs()
     gradient = np.append(excess.sum(axis=0), examples.features @ excess[:, :, LEADER].sum(axis=1))
-    loss = free.log_partition() - clamped.log_partition() + _PENALTY * parameters @ parameters / 2
-    return loss, gradient + _PENALTY * parameters
+    loss = free.log_partition() - clamped.log_partition() + PENALTY * parameters @ parameters / 2
+    return loss, gradient + PENALTY * parameters
 
 
 def held_out_probability(examples: Examples) -> np.ndarray | None:

@@ -72,7 +72,7 @@ KINDS = {
             "work alone.",
         ),
         choices=("1", "2", "either"),
-        meanings=("Equally close",),
+        meanings=("Either: they are equally close",),
         words_heading="base",
         option_heading="candidate",
         asks_difficulty=True,

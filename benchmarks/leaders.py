@@ -1,0 +1,189 @@
+"""Whether the leader detector earns its place, beside a length rule and a constant."""
+
+import argparse
+import time
+from dataclasses import replace
+from functools import cache
+from itertools import product
+
+import numpy as np
+import polars as pl
+from scipy.stats import spearmanr
+from threadpoolctl import threadpool_limits
+
+import threadtopics
+from benchmarks import datasets
+from benchmarks.quality import show
+from benchmarks.train_leaders import LEADING_ACTS, TRAINING_SET, act_examples
+from threadtopics.analysis.agreement import nmi
+from threadtopics.leaders.crf import LEADER
+from threadtopics.leaders.detector import Detector, load_detector
+from threadtopics.leaders.training import FOLDS, f1_and_auc, held_out_probability, train_detector
+from threadtopics.models.blocks import Blocks
+from threadtopics.models.contract import Inference
+from threadtopics.models.registry import make_model
+from threadtopics.text.words import Words, split_words
+
+ACTS = "coarse_discourse"
+MAPPINGS = {"answers follow": LEADING_ACTS, "answers lead": (*LEADING_ACTS, "answer")}
+SHIPPED, ACTS_ONLY, LENGTH, CONSTANT = "CRF", "CRF, acts only", "length", "constant"
+# The length rule is n / (n + this) for n words, stop words included.
+HALF_LENGTH = 20
+SCALES = (0.03, 0.1, 0.3, 1.0)
+
+
+@cache
+def words_of(name: str) -> Words:
+    messages = datasets.load(name).messages
+    return split_words(messages["text"], messages.get_column("tokens", default=None))
+
+
+@cache
+def crf_named(rule: str) -> Detector:
+    return load_detector() if rule == SHIPPED else train_detector(act_examples(ACTS))
+
+
+def probability(rule: str, name: str) -> np.ndarray:
+    data, lengths = datasets.load(name), np.diff(words_of(name).offsets)
+    if rule in (SHIPPED, ACTS_ONLY):
+        return crf_named(rule).probability(
+            data.corpus.parent, words_of(name), data.messages["text"]
+        )
+    replies = lengths / (lengths + HALF_LENGTH) if rule == LENGTH else 0.5
+    return np.where(data.corpus.parent < 0, 1, replies)
+
+
+def held_out_with_grafts(acts: tuple[str, ...]) -> np.ndarray:
+    """Trained as the shipped weights are, and tested on real threads that it never saw."""
+    grafted, plain = act_examples(TRAINING_SET, acts), act_examples(ACTS, acts)
+    fold = grafted.thread % FOLDS
+    # A thread that found no partner is in no training set.
+    plain_fold = (
+        datasets.load(ACTS)
+        .messages["id"]
+        .replace_strict(datasets.load(TRAINING_SET).messages["id"], fold, default=0)
+    )
+    by_fold = [
+        train_detector(grafted.threads_where(fold != held)).probability_from(
+            plain.parent, plain.features
+        )
+        for held in range(FOLDS)
+    ]
+    return np.choose(plain_fold.to_numpy(), by_fold)
+
+
+def show_labels() -> None:
+    rows = []
+    for mapping, acts in MAPPINGS.items():
+        examples = act_examples(ACTS, acts)
+        known = examples.is_labelled
+        is_leader = examples.labels[known] == LEADER
+        guesses = {
+            SHIPPED: held_out_with_grafts(acts),
+            ACTS_ONLY: held_out_probability(examples),
+            LENGTH: probability(LENGTH, ACTS),
+            "all lead": np.ones(known.size),
+        }
+        rows += [
+            {"labels": mapping, "leaders": is_leader.mean(), "rule": rule}
+            | f1_and_auc(is_leader, guess[known])
+            for rule, guess in guesses.items()
+        ]
+    show(f"Held-out replies of {ACTS}, {FOLDS} folds by thread", pl.DataFrame(rows))
+
+
+def show_authors() -> None:
+    corpus = datasets.load("may").corpus
+    replies, rows = corpus.parent >= 0, []
+    for rule in (SHIPPED, ACTS_ONLY, LENGTH):
+        ours = probability(rule, "may")[replies]
+        correlation = spearmanr(ours, corpus.leader[replies]).statistic
+        rows.append({"rule": rule, "Spearman": correlation, "mean": float(ours.mean())})
+    mean = corpus.leader[replies].mean()
+    show(f"May's replies against the authors' probabilities (mean {mean:.3f})", pl.DataFrame(rows))
+
+
+def fit_with(name: str, rule: str, model: str, seed: int, **settings: float) -> Inference:
+    data = datasets.load(name)
+    leader = data.corpus.leader if rule == "authors'" else probability(rule, name)
+    corpus = replace(data.corpus, leader=leader)
+    fitted = make_model(model, n_topics=data.n_labels, seed=seed, **settings)
+    return fitted.fit(Blocks.cut(corpus)).infer(corpus)
+
+
+def nmi_of(name: str, inference: Inference) -> float:
+    return nmi(inference.probabilities.argmax(axis=1), datasets.load(name).labels)
+
+
+def show_models(seeds: int) -> None:
+    rows = [
+        {"set": name, "model": model, "rule": rule}
+        | {"NMI": nmi_of(name, fit_with(name, rule, model, seed, **settings))}
+        for name, given in {"may": ["authors'"], ACTS: []}.items()
+        for model, settings in {"leadbp": {}, "leadlda": {"sweeps": 200}}.items()
+        for rule in (SHIPPED, LENGTH, CONSTANT, *given)
+        for seed in range(seeds)
+    ]
+    table = pl.DataFrame(rows).pivot("rule", index=["set", "model"], aggregate_function="mean")
+    show("NMI without drift (leadlda: 200 sweeps)", table)
+
+
+def show_drift(seeds: int) -> None:
+    rows = []
+    for name in datasets.DRIFT:
+        data = datasets.load(name)
+        replies = data.corpus.parent >= 0
+        real = datasets.load(name.removeprefix("drift:"))
+        first_posts = real.messages["id"].filter(real.corpus.parent < 0)
+        is_graft = data.messages["id"].is_in(first_posts.implode()).to_numpy()[replies]
+        for rule, scale, seed in product(
+            (SHIPPED, ACTS_ONLY, LENGTH, CONSTANT), SCALES, range(seeds)
+        ):
+            inference = fit_with(name, rule, "leadbp", seed, leader_scale=scale)
+            auc = f1_and_auc(is_graft, inference.shift[replies])["auc"]
+            scores = {"NMI": nmi_of(name, inference), "shift AUC": auc}
+            rows.append({"set": name, "rule": rule, "scale": scale} | scores)
+    table = pl.DataFrame(rows).group_by("set", "rule", "scale", maintain_order=True).mean()
+    for score in ("NMI", "shift AUC"):
+        by_scale = table.pivot("scale", index=["set", "rule"], values=score)
+        show(f"LeadBP's {score} by leader_scale", by_scale)
+    mean_nmi = pl.col("NMI").mean().over("rule", "scale")
+    show("At each rule's best scale", table.filter(mean_nmi == mean_nmi.max().over("rule")))
+
+
+def show_cost(name: str = "reddit2015") -> None:
+    """In CPU time, in one warm process, so start-up does not flatter the detector."""
+    data, detector = datasets.load(name), load_detector()
+    words, text = words_of(name), data.messages["text"].rechunk()
+    detecting, fitting = [], []
+    for _ in range(2):
+        started = time.process_time()
+        detector.probability(data.corpus.parent, words, text)
+        detecting.append(time.process_time() - started)
+        started = time.process_time()
+        threadtopics.fit(datasets.path_of(name), data.n_labels)
+        fitting.append(time.process_time() - started)
+    detection, fit = min(detecting), min(fitting)
+    figures = {"detection": detection, "fit": fit, "added": detection / (fit - detection)}
+    show(f"CPU seconds on {name}", pl.DataFrame([figures]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=1)
+    parts = {
+        "labels": show_labels,
+        "authors": show_authors,
+        "models": lambda: show_models(options.seeds),
+        "drift": lambda: show_drift(options.seeds),
+        "cost": show_cost,
+    }
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    with threadpool_limits(1):
+        for part in options.parts:
+            parts[part]()
+
+
+if __name__ == "__main__":
+    main()
