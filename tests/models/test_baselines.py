@@ -114,5 +114,6 @@ def gmtm_densities():
 
 def test_leadlda_finds_the_hashtags_of_may(shared):
     may = prepare_in_memory(shared / "data" / "weibo2014" / "may")
-    model = make_model("leadlda", n_topics=50).fit(Blocks.cut(may.corpus))
+    # A fifth of the default sweeps keeps the test quick; benchmarks.paper runs them all.
+    model = make_model("leadlda", n_topics=50, sweeps=200).fit(Blocks.cut(may.corpus))
     assert nmi(model.infer(may.corpus).probabilities.argmax(axis=1), may.messages["label"]) >= 0.40

@@ -7,7 +7,7 @@ import numpy as np
 
 from threadtopics.models.blocks import Arrays
 from threadtopics.models.chain import Sampler
-from threadtopics.models.draws import locate, sweep_key, uniform, word_ahead
+from threadtopics.models.draws import stay_or_move, sweep_key, uniform, word_ahead
 from threadtopics.models.lanes import (
     LANES,
     bare_kernel,
@@ -18,7 +18,6 @@ from threadtopics.models.lanes import (
     replaced,
     singles,
     store,
-    total,
 )
 from threadtopics.text.corpus import Corpus
 
@@ -140,11 +139,8 @@ def _redraw(topics: _Topics, first: int, second: int, old: int, draw: float) -> 
         weights = replaced(weights, old - start, 0)
         store(topics.weights, start, weights)
         sums += weights
-    target = np.float32(draw) * (own + total(sums)) - own
-    if target < 0:
-        return old
-    new = locate(topics.weights, sums, target)
-    if new >= topics.n_topics:
+    new = stay_or_move(old, own, topics.weights, sums, topics.n_topics, draw)
+    if new == old:
         return old
     _add(topics, first, second, old, -1)
     _add(topics, first, second, new, 1)

@@ -10,6 +10,7 @@ from threadtopics.models.lanes import (
     keep_loops_rolled,
     lowest_bit,
     running_sums,
+    total,
 )
 
 _TOKENS_AHEAD = 16
@@ -52,3 +53,15 @@ def locate(weights: np.ndarray, lane_sums: np.ndarray, target: float) -> int:
         beyond -= weights[later]
         index += LANES * (beyond <= 0)
     return index
+
+
+@bare_kernel
+def stay_or_move(
+    old: int, own: float, others: np.ndarray, lane_sums: np.ndarray, n_topics: int, draw: float
+) -> int:
+    """Choose between the old topic, of weight `own`, and the others. Staying needs no search."""
+    target = np.float32(draw) * (own + total(lane_sums)) - own
+    if target < 0:
+        return old
+    new = locate(others, lane_sums, target)
+    return new if new < n_topics else old

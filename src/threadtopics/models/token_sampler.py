@@ -7,7 +7,7 @@ import numpy as np
 
 from threadtopics.models.blocks import Arrays
 from threadtopics.models.chain import Sampler, cross_count
-from threadtopics.models.draws import locate, sweep_key, uniform, word_ahead
+from threadtopics.models.draws import stay_or_move, sweep_key, uniform, word_ahead
 from threadtopics.models.lanes import (
     LANES,
     bare_kernel,
@@ -167,11 +167,8 @@ def _redraw(topics: _Topics, in_document: np.ndarray, word: int, old: int, draw:
         weights = replaced(weights, old - start, 0)
         store(topics.weights, start, weights)
         sums += weights
-    target = np.float32(draw) * (own + total(sums)) - own
-    if target < 0:
-        return old
-    new = locate(topics.weights, sums, target)
-    if new >= topics.n_topics:
+    new = stay_or_move(old, own, topics.weights, sums, topics.n_topics, draw)
+    if new == old:
         return old
     for topic, change in ((old, -1), (new, 1)):
         in_document[topic] += change

@@ -1,9 +1,35 @@
 """Exact topic probabilities on reply trees under a frozen LeadLDA, by sum-product."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from threadtopics.compiled import kernel, vector_kernel
 from threadtopics.text.corpus import Corpus
+
+
+class _Tree(NamedTuple):
+    parent: np.ndarray
+    leader: np.ndarray
+    as_follower: np.ndarray
+    as_leader: np.ndarray
+    transitions: np.ndarray
+    groups: np.ndarray
+
+
+class _Beliefs(NamedTuple):
+    posterior: np.ndarray
+    shift: np.ndarray
+    # For each message of the thread in hand, its subtree's weight: by its topic as a follower,
+    # by its topic as a leader, and by its parent's topic.
+    follow: np.ndarray
+    lead: np.ndarray
+    upward: np.ndarray
+    # The thread's mixture, and the counts from which the next is made.
+    mixture: np.ndarray
+    leaders: np.ndarray
+    # The parent's probabilities without what the message in hand sent up.
+    reaching: np.ndarray
 
 
 def propagate(
@@ -18,97 +44,83 @@ def propagate(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each message's topic probabilities, and the probability that it leaves its parent's group.
 
-    `evidence` is the log probability of each message's words by topic, as a follower and as a
-    leader. A thread's mixture starts as `mixture` and gets this many EM updates.
+    `leader` must be 1 for a root. `evidence` is the log probability of each message's words by
+    topic, as a follower and as a leader. A thread's mixture starts as `mixture` and gets this
+    many EM updates.
     """
-    posterior = np.empty_like(evidence[0])
-    shift = np.full(corpus.n_messages, np.nan, np.float32)
-    largest = np.diff(corpus.thread_starts).max(initial=0)
-    _propagate(
-        corpus.thread_starts,
-        corpus.parent,
-        leader,
-        *evidence,
-        transitions,
-        groups,
-        mixture,
-        mixture_prior,
-        updates,
-        np.empty((3, largest, groups.size)),
-        posterior,
-        shift,
+    size = np.diff(corpus.thread_starts).max(initial=0), groups.size
+    tree = _Tree(corpus.parent, leader, *evidence, transitions, groups)
+    beliefs = _Beliefs(
+        np.empty_like(evidence[0]),
+        np.full(corpus.n_messages, np.nan, np.float32),
+        *np.empty((3, *size)),
+        *np.empty((3, groups.size)),
     )
-    return posterior, np.clip(shift, 0, 1)
+    _propagate(corpus.thread_starts, tree, mixture, mixture_prior, updates, beliefs)
+    return beliefs.posterior, np.clip(beliefs.shift, 0, 1)
 
 
 @kernel
 def _propagate(
     thread_starts: np.ndarray,
-    parent: np.ndarray,
-    leader: np.ndarray,
-    as_follower: np.ndarray,
-    as_leader: np.ndarray,
-    transitions: np.ndarray,
-    groups: np.ndarray,
+    tree: _Tree,
     first_mixture: np.ndarray,
     mixture_prior: float,
     updates: int,
-    scratch: np.ndarray,
-    posterior: np.ndarray,
-    shift: np.ndarray,
+    beliefs: _Beliefs,
 ) -> None:
-    n_topics = groups.size
-    follow, lead, upward = scratch[0], scratch[1], scratch[2]
-    mixture, leaders, reaching = np.empty(n_topics), np.empty(n_topics), np.empty(n_topics)
+    mixture, leaders = beliefs.mixture, beliefs.leaders
     for thread in range(thread_starts.size - 1):
         first, stop = thread_starts[thread], thread_starts[thread + 1]
-        for k in range(n_topics):
-            mixture[k] = first_mixture[k]
+        for k in range(leaders.size):
+            leaders[k] = first_mixture[k]
         for update in range(updates + 1):
-            # On the way up, `posterior` holds the log product of what the children sent.
-            for message in range(first, stop):
-                for k in range(n_topics):
-                    posterior[message, k] = 0.0
-            for message in range(stop - 1, first - 1, -1):
-                at = message - first
-                _weigh_roles(
-                    leader[message],
-                    as_follower[message],
-                    as_leader[message],
-                    posterior[message],
-                    mixture,
-                    follow[at],
-                    lead[at],
-                )
-                if parent[message] >= 0 and leader[message] < 1:
-                    _send_up(
-                        transitions, follow[at], lead[at], upward[at], posterior[parent[message]]
-                    )
-            for k in range(n_topics):
-                leaders[k] = mixture_prior
-            for message in range(first, stop):
-                at, above = message - first, parent[message]
-                follows = above >= 0 and leader[message] < 1
-                leading = 0.0
-                for k in range(n_topics):
-                    posterior[message, k] = 0.0
-                    if above >= 0:
-                        reaching[k] = posterior[above, k] / (upward[at, k] if follows else 1.0)
-                        leading += reaching[k]
-                if above < 0:
-                    leading = 1.0
-                if follows:
-                    _send_down(transitions, reaching, follow[at], posterior[message])
-                for k in range(n_topics):
-                    leaders[k] += leading * lead[at, k]
-                    posterior[message, k] += leading * lead[at, k]
-                if above >= 0 and update == updates:
-                    shift[message] = _leaving(transitions, groups, reaching, follow[at], lead[at])
             total = 0.0
-            for k in range(n_topics):
+            for k in range(leaders.size):
                 total += leaders[k]
-            for k in range(n_topics):
-                mixture[k] = leaders[k] / total
+            for k in range(leaders.size):
+                mixture[k], leaders[k] = leaders[k] / total, mixture_prior
+            _pass_up(tree, first, stop, beliefs)
+            _pass_down(tree, first, stop, beliefs, update == updates)
+
+
+@kernel
+def _pass_up(tree: _Tree, first: int, stop: int, beliefs: _Beliefs) -> None:
+    # Until the way down, `posterior` holds the log product of what the children sent.
+    below = beliefs.posterior
+    for message in range(first, stop):
+        for k in range(below.shape[1]):
+            below[message, k] = 0.0
+    for message in range(stop - 1, first - 1, -1):
+        at, parent, leader = message - first, tree.parent[message], tree.leader[message]
+        follow, lead = beliefs.follow[at], beliefs.lead[at]
+        as_follower, as_leader = tree.as_follower[message], tree.as_leader[message]
+        _weigh_roles(leader, as_follower, as_leader, below[message], beliefs.mixture, follow, lead)
+        if leader < 1:
+            _send_up(tree.transitions, follow, lead, beliefs.upward[at], below[parent])
+
+
+@kernel
+def _pass_down(tree: _Tree, first: int, stop: int, beliefs: _Beliefs, with_shift: bool) -> None:
+    posterior, reaching = beliefs.posterior, beliefs.reaching
+    for message in range(first, stop):
+        at, parent, may_follow = message - first, tree.parent[message], tree.leader[message] < 1
+        follow, lead = beliefs.follow[at], beliefs.lead[at]
+        for k in range(reaching.size):
+            posterior[message, k] = 0.0
+            reaching[k] = posterior[parent, k] if parent >= 0 else 0.0
+        leading = 1.0
+        if may_follow:
+            leading = 0.0
+            for k in range(reaching.size):
+                reaching[k] /= beliefs.upward[at, k]
+                leading += reaching[k]
+            _send_down(tree.transitions, reaching, follow, posterior[message])
+        for k in range(reaching.size):
+            beliefs.leaders[k] += leading * lead[k]
+            posterior[message, k] += leading * lead[k]
+        if with_shift and parent >= 0:
+            beliefs.shift[message] = _leaving(tree.transitions, tree.groups, reaching, follow, lead)
 
 
 @kernel

@@ -46,7 +46,8 @@ class TreeSampler(Sampler):
         )
         most_rows = max(corpus.lengths.max(), n_children.max()) + 1
         self._scratch = Scratch(
-            *np.zeros((2, most_rows), np.int32),
+            np.zeros(most_rows, np.int32),
+            np.zeros(most_rows, np.int32),
             np.zeros(most_rows),
             np.zeros(max(corpus.n_words, self.n_topics), np.int32),
             padded_copy(np.ones(self.n_topics), np.float64),

@@ -79,7 +79,7 @@ class _Message(NamedTuple):
     n_background: int
     mixture: int
     # The topic of its parent, and those of its followers.
-    source: int
+    source: np.int64
     targets: np.ndarray
 
 
@@ -272,7 +272,7 @@ def _redraw_switches(
     in_topic = words.totals[topic] + words.mass
     in_background = coins.counts[0, BACKGROUND] + coins.counts[1, BACKGROUND] + words.mass
     # How many more tokens are in the background than before.
-    moved = 0
+    moved = np.int64(0)
     for token in range(word_ids.size):
         word, was = word_ids[token], np.int64(switch[token])
         word_topical, word_background = words.counts[word, topic] - 1 + was, background[word] - was
