@@ -71,7 +71,9 @@ def hashtag_coherence(
     hashtags: Iterable[np.ndarray],
     sizes: Sequence[int] = HASHTAG_WORDS,
 ) -> dict[int, float]:
-    """|C| of Li et al. (2016), Eq. 3, for each number of top words. Lower is better.
+    """Minus C of Li et al. (2016), Eq. 3, for each number of top words. Lower is better.
+
+    That is their |C|, except where nearly all words share documents and C passes 0.
 
     A document is all the messages with one hashtag. `hashtags` has an array for each block, with
     the number of each message's hashtag, or -1.
@@ -85,7 +87,7 @@ def hashtag_coherence(
         counted = (places >= 0) & (documents >= 0)
         held.append(np.unique(documents[counted] * n_places + places[counted]))
     pairs.add(*np.divmod(np.unique(np.concatenate(held)), n_places))
-    return {n: abs(float(np.mean([_umass(c[:n, :n]) for c in pairs.counts]))) for n in sizes}
+    return {n: -float(np.mean([_umass(c[:n, :n]) for c in pairs.counts])) for n in sizes}
 
 
 def _umass(counts: np.ndarray) -> float:

@@ -30,5 +30,6 @@ SCORE_NAMES = {
 }
 
 
-def rounded(value: float | None) -> str:
-    return "-" if value is None else f"{value:z.{1 if abs(value) >= 10 else 3}f}"
+def rounded(value: float | None, name: str = "") -> str:
+    """As many decimals as the score of that name deserves."""
+    return "-" if value is None else f"{value:z.{1 if name.startswith('hashtag') else 3}f}"

@@ -102,7 +102,7 @@ def _show_table(comparison: "Comparison") -> None:
     table = comparison.table
     names = [name for name in (*_PRINTED, "hashtag_coherence_10") if table[name].count()]
     rows = [
-        (row["model"], row["k"], *(_with_spread(row[name], row[f"{name}_sd"]) for name in names))
+        (row["model"], row["k"], *(_with_spread(row, name) for name in names))
         for row in table.to_dicts()
     ]
     numbers = ["K", *(SCORE_NAMES[name].title for name in names)]
@@ -120,5 +120,6 @@ def _show_unmeasurable(comparison: "Comparison", *, has_labels: bool) -> None:
             show(f"Unmeasurable, as {reason}: {SCORE_NAMES[name].title}.")
 
 
-def _with_spread(mean: float | None, spread: float | None) -> str:
-    return rounded(mean) + ("" if spread is None else f" ±{rounded(spread)}")
+def _with_spread(row: dict[str, Any], name: str) -> str:
+    spread = row[f"{name}_sd"]
+    return rounded(row[name], name) + ("" if spread is None else f" ±{rounded(spread, name)}")

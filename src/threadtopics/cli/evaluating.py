@@ -85,7 +85,7 @@ def _show_scores(result: dict[str, Any]) -> None:
             rows.append((score.title, "-", f"unmeasurable: {reason}"))
         elif name in result:
             direction = "; lower is better" if score.lower_is_better else ""
-            rows.append((score.title, rounded(result[name]), score.meaning + direction))
+            rows.append((score.title, rounded(result[name], name), score.meaning + direction))
     show_table(["score", "value", "meaning"], rows, {"value"})
 
 

@@ -11,8 +11,6 @@ import polars as pl
 
 from threadtopics.analysis.score_names import SCORE_NAMES, ScoreName, rounded
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for yellow.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222", "#888")
 # The plot's edges in a picture of 320 by 200.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 312, 10, 164
 _MOST_K_TICKS = 10
@@ -45,16 +43,18 @@ def write_comparison(
         for name, score in SCORE_NAMES.items()
         if name in table.columns and table[name].is_not_null().any()
     }
-    colours = dict(zip(table["model"].unique(maintain_order=True), _COLOURS, strict=False))
+    colours = {
+        model: place for place, model in enumerate(table["model"].unique(maintain_order=True))
+    }
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("threadtopics.report"),
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters["rounded"] = rounded
-    page = environment.get_template("comparison.html.j2").render(
+    page = environment.get_template("templates/comparison.html.j2").render(
         scores=scores,
         rows=table.to_dicts(),
         best={name: _best(table[name], score) for name, score in scores.items()},
@@ -76,7 +76,7 @@ def _best(means: pl.Series, score: ScoreName) -> Any:
     return means.min() if score.lower_is_better else means.max()
 
 
-def _chart(table: pl.DataFrame, name: str, colours: dict[str, str]) -> dict[str, Any]:
+def _chart(table: pl.DataFrame, name: str, colours: dict[str, int]) -> dict[str, Any]:
     """A line for each model over K, which is on a log scale, with a bar for the spread."""
     points = table.select("model", "k", mean=name, sd=pl.col(f"{name}_sd").fill_null(0))
     points = points.drop_nulls()
@@ -88,15 +88,15 @@ def _chart(table: pl.DataFrame, name: str, colours: dict[str, str]) -> dict[str,
     # Models stand a little apart, so that their bars do not hide one another.
     gap = 30 if len(sizes) == 1 else 5
     lines = []
-    for order, (model, colour) in enumerate(colours.items()):
-        shift = gap * (order - (len(colours) - 1) / 2)
+    for model, colour in colours.items():
+        shift = gap * (colour - (len(colours) - 1) / 2)
         marks = [
             {
                 "x": round(x.place(np.log(k)) + shift, 1),
                 "y": y.place(mean),
                 "low": y.place(mean - sd),
                 "high": y.place(mean + sd),
-                "title": f"{model}, K = {k}: {rounded(mean)}",
+                "title": f"{model}, K = {k}: {rounded(mean, name)}",
             }
             for _, k, mean, sd in points.filter(model=model).rows()
         ]

@@ -201,6 +201,8 @@ def _tabulate(folder: Path, cells: list[Cell], scored: list[Scores]) -> Comparis
             for summary in (pl.col(name).mean(), pl.col(name).std().alias(f"{name}_sd"))
         ),
     )
+    # Two seeds make one pair, which has no spread.
+    table = table.with_columns(pl.when(pl.col("seeds") > 2).then("stability_sd"))
     return Comparison(folder, table, runs, pl.concat(topics), unmeasurable)
 
 
