@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from threadtopics.workflows.demo import demo
     from threadtopics.workflows.prepare import inspect
     from threadtopics.workflows.run import Run, load
+    from threadtopics.workflows.study import make_study
+    from threadtopics.workflows.study_scores import extend_study, score_study
     from threadtopics.workflows.train_leaders import train_leaders
 
 # Loaded on first use, so that the command line starts at once.
@@ -29,10 +31,13 @@ _MODULES = {
     "Run": "workflows.run",
     "compare": "workflows.compare",
     "demo": "workflows.demo",
+    "extend_study": "workflows.study_scores",
     "fit": "workflows.api",
     "inspect": "workflows.prepare",
     "load": "workflows.run",
+    "make_study": "workflows.study",
     "replay": "workflows.api",
+    "score_study": "workflows.study_scores",
     "train_leaders": "workflows.train_leaders",
 }
 
@@ -46,10 +51,13 @@ __all__ = [
     "ThreadtopicsError",
     "compare",
     "demo",
+    "extend_study",
     "fit",
     "inspect",
     "load",
+    "make_study",
     "replay",
+    "score_study",
     "train_leaders",
 ]
 

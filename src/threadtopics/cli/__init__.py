@@ -7,7 +7,17 @@ from typing import Annotated
 import typer
 
 import threadtopics
-from threadtopics.cli import demo, editing, evaluating, fitting, leaders, similarity
+from threadtopics.cli import (
+    comparing,
+    demo,
+    editing,
+    evaluating,
+    exporting,
+    fitting,
+    leaders,
+    similarity,
+    study,
+)
 from threadtopics.cli.printing import StandardError, say
 from threadtopics.errors import ThreadtopicsError
 from threadtopics.progress import logger
@@ -19,7 +29,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (demo, fitting, editing, similarity, evaluating, leaders):
+for module in (
+    demo,
+    fitting,
+    editing,
+    similarity,
+    evaluating,
+    comparing,
+    exporting,
+    study,
+    leaders,
+):
     app.add_typer(module.commands)
 
 
