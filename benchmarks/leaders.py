@@ -29,7 +29,7 @@ MAPPINGS = {"answers follow": LEADING_ACTS, "answers lead": (*LEADING_ACTS, "ans
 SHIPPED, ACTS_ONLY, LENGTH, CONSTANT = "CRF", "CRF, acts only", "length", "constant"
 # The length rule is n / (n + this) for n words, stop words included.
 HALF_LENGTH = 20
-SCALES = (0.03, 0.1, 0.3, 1.0)
+SCALES = (0.05, 0.15, 0.3, 0.6, 1.0)
 
 
 @cache
@@ -147,8 +147,8 @@ def show_drift(seeds: int) -> None:
     for score in ("NMI", "shift AUC"):
         by_scale = table.pivot("scale", index=["set", "rule"], values=score)
         show(f"LeadBP's {score} by leader_scale", by_scale)
-    mean_nmi = pl.col("NMI").mean().over("rule", "scale")
-    show("At each rule's best scale", table.filter(mean_nmi == mean_nmi.max().over("rule")))
+    is_best = pl.col("NMI") == pl.col("NMI").max().over("set", "rule")
+    show("At the scale with the best NMI", table.filter(is_best))
 
 
 def show_cost(name: str = "reddit2015") -> None:
@@ -170,7 +170,7 @@ def show_cost(name: str = "reddit2015") -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--seeds", type=int, default=2)
     parts = {
         "labels": show_labels,
         "authors": show_authors,

@@ -74,7 +74,9 @@ def test_careless_and_hasty_raters_are_dropped(study):
 
 
 def test_a_table_of_votes_is_paired_by_metric_not_by_side(tmp_path):
-    (tmp_path / "votes.csv").write_text(HEADER + "a,CS,WE,3,0,0\nb,we,cs ,1,2.0,0\nc,WE,CS,2,0,0\n")
+    (tmp_path / "votes.csv").write_text(
+        HEADER + "a,CS,WE,3,0,0\nb,we.,cs ,1E+00,2.0,0\nc,WE,CS,2,0,0\n"
+    )
     (pair,) = score_study(tmp_path / "votes.csv")["pairs"]
     assert (pair["metrics"], pair["wins"], pair["unsettled"]) == (["CS", "WE"], [2, 0], 1)
 

@@ -87,7 +87,7 @@ def test_each_bad_answer_is_named_by_file_and_row(cli, study):
         f"{file} row 4: the answer '6' is none of 1, 2, 3, 4, 5",
         f"{file} row 5: the answer '3.5' is none of 1, 2, 3, 4, 5",
         f"{file} row 7: 'zz' is no question of this study",
-        f"{file}: question {lost} (row 7 of sheet-01) is missing",
+        f"{file}: 'kim' left out question {lost} (row 7 of sheet-01)",
         f"{file} row 30: the question of {file} row 8 is repeated",
     ]
     refused = cli("study", "score", study)

@@ -57,7 +57,7 @@ def sum_paths(parent: np.ndarray, potentials: np.ndarray) -> Paths:
     size = parent.size
     if potentials.shape != (size, 2, 2):
         raise InputError("Each message needs a potential for every pair of labels.")
-    potentials = np.require(potentials, np.float64, "CW")
+    potentials = np.require(potentials, np.float64, ["C", "W"])
     forward, backward = np.zeros((size, 2)), np.zeros((size, 2))
     scale, count = np.ones(size), np.zeros(size)
     _down_and_up(parent, potentials, forward, scale, backward, count)
@@ -68,7 +68,7 @@ def check_parents(parent: np.ndarray) -> np.ndarray:
     stray = (parent < -1) | (parent >= np.arange(parent.size))
     if stray.any():
         raise InputError(f"Message {stray.argmax()} must come after its parent.")
-    return np.require(parent, np.int32, "CW")
+    return np.require(parent, np.int32, ["C", "W"])
 
 
 @kernel

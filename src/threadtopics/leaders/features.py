@@ -87,9 +87,9 @@ def count_shared_words(parent: np.ndarray, root: np.ndarray, words: Words) -> np
         np.lexsort((parent, root)),
         parent,
         root,
-        np.require(words.offsets, np.int64, "CW"),
-        np.require(words.ids, np.int32, "CW"),
-        np.require(is_telling, np.uint8, "CW"),
+        np.require(words.offsets, np.int64, ["C", "W"]),
+        np.require(words.ids, np.int32, ["C", "W"]),
+        np.require(is_telling, np.uint8, ["C", "W"]),
         np.full((is_telling.size, 3), -2, np.int32),
         counts,
     )

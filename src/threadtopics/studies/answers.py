@@ -37,7 +37,7 @@ class Answer:
 @dataclass
 class Returns:
     answers: list[Answer] = field(default_factory=list)
-    # One clause for each row that gave no answer, and for each that is missing.
+    # One clause for each row that gave no answer, and for each sheet that lacks rows.
     problems: list[str] = field(default_factory=list)
     # The names of the sheets that came back.
     sheets: set[str] = field(default_factory=set)
@@ -145,12 +145,15 @@ def _shown_choice(study: Study, entry: Entry, cell: str | None) -> int:
 
 def _missing_rows(study: Study, seen: dict[tuple[str, str], tuple[Path, set[str]]]) -> list[str]:
     sheets = {sheet.name: sheet for sheet in study.sheets}
-    return [
-        f"{file}: question {entry.code} (row {row} of {name}) is missing"
-        for (_, name), (file, codes) in seen.items()
-        for row, entry in enumerate(sheets[name].entries, 2)
-        if entry.code not in codes
-    ]
+    problems = []
+    for (rater, name), (file, codes) in seen.items():
+        rows = enumerate(sheets[name].entries, 2)
+        if missing := [(row, entry.code) for row, entry in rows if entry.code not in codes]:
+            (row, code), *others = missing
+            more = f" and {len(others):,} more" if others else ""
+            whose = quoted(Path(rater).name)
+            problems.append(f"{file}: {whose} left out question {code} (row {row} of {name}){more}")
+    return problems
 
 
 def _drop_repeats(study: Study, returns: Returns) -> None:

@@ -8,13 +8,14 @@ _NAMED_IN_AN_ERROR = 20
 
 
 def plain(cell: str | None) -> str:
-    """Lower case, single spaces, and no apostrophe that marked it as text."""
-    return " ".join(unicodedata.normalize("NFKC", cell or "").casefold().split()).lstrip("'")
+    """Lower case, single spaces, no full stop, and no apostrophe that marked it as text."""
+    words = unicodedata.normalize("NFKC", cell or "").casefold().split()
+    return " ".join(words).lstrip("'").removesuffix(".")
 
 
 def number(cell: str | None) -> float | None:
     """A number that is not negative, with a decimal point or comma."""
-    match = re.fullmatch(r"\d{1,9}(?:[.,]\d*)?", plain(cell))
+    match = re.fullmatch(r"\d{1,9}(?:[.,]\d+)?(?:e[+-]?0?\d)?", plain(cell))
     return float(match[0].replace(",", ".")) if match else None
 
 

@@ -1,6 +1,5 @@
 """Write what a rater gets: each sheet as a page, a workbook and a CSV file."""
 
-import re
 from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
@@ -10,6 +9,7 @@ import polars as pl
 import xlsxwriter
 
 from threadtopics.store.spreadsheet import write_csv
+from threadtopics.studies.cells import plain
 from threadtopics.studies.key import Entry, Sheet, Study
 from threadtopics.studies.kinds import DIFFICULTIES, KINDS, Kind
 
@@ -87,11 +87,11 @@ def _write_workbook(study: Study, table: pl.DataFrame, path: Path) -> None:
 
 def _page(template: jinja2.Template, study: Study, sheet: Sheet) -> str:
     kind, questions = KINDS[study.kind], []
-    glossary = {_plain(word): [word, meaning] for word, meaning in study.glossary.items()}
+    glossary = {_glossary_key(word): [word, meaning] for word, meaning in study.glossary.items()}
     for entry in sheet.entries:
         words, options = study.questions[entry.question].words, _shown_options(study, entry)
         on_show = {
-            _plain(part)
+            _glossary_key(part)
             for listed in (words, *options)
             for word in listed
             for part in (word, *word.split())
@@ -113,8 +113,8 @@ def _page(template: jinja2.Template, study: Study, sheet: Sheet) -> str:
     )
 
 
-def _plain(word: str) -> str:
-    return re.sub(r"^[#@]", "", word.casefold())
+def _glossary_key(word: str) -> str:
+    return plain(word).lstrip("#@")
 
 
 def _page_part(name: str) -> str:

@@ -76,15 +76,16 @@ def read_tallies(path: Path) -> tuple[list[Tally], list[str]]:
 
 
 def score_pairwise(tallies: list[Tally], least_votes: int) -> dict[str, Any]:
-    questions = [tally | _outcome(tally, least_votes) for tally in tallies]
+    questions: list[Tally] = [tally | _outcome(tally, least_votes) for tally in tallies]
     by_pair = defaultdict(list)
     for question in questions:
-        by_pair[tuple(sorted(question[key] for key in _METRICS))].append(question)
+        by_pair[tuple(sorted((question[key] for key in _METRICS), key=plain))].append(question)
+    in_order = sorted(by_pair, key=lambda pair: [plain(metric) for metric in pair])
     return {
         "kappa": fleiss_kappa(np.array([[tally[key] for key in _VOTES] for tally in tallies])),
         "votes": sum(tally[key] for tally in tallies for key in _VOTES),
         "difficulty": _difficulty(tallies),
-        "pairs": [_compare(*pair, asked) for pair, asked in sorted(by_pair.items())],
+        "pairs": [_compare(pair, by_pair[pair]) for pair in in_order],
         "questions": questions,
     }
 
@@ -108,12 +109,12 @@ def _outcome(tally: Tally, least_votes: int) -> dict[str, int]:
     return {"winner": 0 if needed else (1, 2, 0)[votes.index(max(votes))], "votes_needed": needed}
 
 
-def _compare(first: str, second: str, questions: list[Tally]) -> dict[str, Any]:
+def _compare(metrics: Sequence[str], questions: list[Tally]) -> dict[str, Any]:
     winners = np.array([question.get(f"metric_{question['winner']}") for question in questions])
-    scores = [(winners == metric).astype(int) for metric in (first, second)]
+    scores = [(winners == metric).astype(int) for metric in metrics]
     unsettled = sum(question["votes_needed"] > 0 for question in questions)
     return {
-        "metrics": [first, second],
+        "metrics": list(metrics),
         "questions": len(questions),
         "wins": [int(won.sum()) for won in scores],
         "either": sum(question["winner"] == 0 for question in questions) - unsettled,

@@ -118,9 +118,9 @@ def check_questions(
 
 
 def _most_coherent(topics: Topics, number: int) -> list[int]:
-    if len(topics.words) < 3:
-        raise SettingError(f"{topics.run.path} has under 3 topics; fit it with a larger -k.")
     places = [place for place, words in enumerate(topics.words) if words]
+    if len(places) < 3:
+        raise SettingError(f"{topics.run.path} has under 3 topics; fit it with a larger -k.")
     if len(places) > number:
         coherence = np.nan_to_num(embedding_coherence_of(topics.run), nan=-np.inf)
         places = sorted(places, key=lambda place: -coherence[place])[:number]

@@ -23,7 +23,7 @@ def signed_rank_p(first: np.ndarray, second: np.ndarray) -> float:
 
     if np.array_equal(first, second):
         return 1.0
-    test = wilcoxon(first, second, zero_method="wilcox", correction=False, method="asymptotic")
+    test = wilcoxon(first, second, zero_method="wilcox", correction=False, method="approx")
     return float(test.pvalue)
 
 
