@@ -81,7 +81,7 @@ def intrusion(
     topics: SomeTopics = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make sheets on which people find a word slipped into each topic."""
+    """Make sheets on which people find the odd word."""
     _make("intrusion", runs, output, as_json, topics=topics, **sheets)
 
 
@@ -99,7 +99,7 @@ def pairwise(
     words: Words = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make sheets that show which similarity metric people agree with."""
+    """Make sheets on which people judge similarity metrics."""
     own = {"metrics": comma_list([metrics]), "questions": questions, "bases": bases, "words": words}
     _make("pairwise", runs, output, as_json, **own, **sheets)
 
@@ -136,7 +136,7 @@ def more(
     answers: Answers = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make sheets of the questions that need more answers, for new raters."""
+    """Make sheets of the questions that need more answers."""
     from threadtopics.workflows.study_scores import extend_study
 
     made = extend_study(folder, answers or (), **screening)
