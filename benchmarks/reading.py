@@ -6,10 +6,7 @@ The dumps are made from the texts and trees of `reddit2015`, repeated under new 
 """
 
 import argparse
-import gzip
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,10 +15,11 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-import psutil
-from xopen import xopen
+import polars as pl
 
 import threadtopics
+from benchmarks.datasets import path_of
+from benchmarks.measure import measure
 
 SMALL_COMMUNITY = "tinyhouses"
 _FIELDS_OF_2015 = {
@@ -41,9 +39,7 @@ SHAPES = {
 
 
 def comments() -> Iterator[dict[str, Any]]:
-    shared = Path(os.environ.get("THREADTOPICS_SHARED", "../shared"))
-    with gzip.open(shared / "data/reddit2015.jsonl.gz", "rt", encoding="utf-8") as lines:
-        rows = [json.loads(line) for line in lines]
+    rows = pl.read_ndjson(path_of("reddit2015"), infer_schema_length=None).to_dicts()
     for copy in count():
         link = ""
         for number, row in enumerate(rows):
@@ -61,7 +57,7 @@ def comments() -> Iterator[dict[str, Any]]:
 
 
 def write_dump(path: Path, lines: int, padding: dict[str, Any]) -> None:
-    with xopen(path, "wt", threads=0, encoding="utf-8") as dump:
+    with path.open("w", encoding="utf-8") as dump:
         for comment in islice(comments(), lines):
             dump.write(json.dumps(comment | padding, separators=(",", ":")) + "\n")
 
@@ -81,14 +77,9 @@ def timed(work: Callable[[Path], object], path: Path) -> tuple[float, float]:
 
 def filter_peak(path: Path) -> tuple[int, float]:
     """Messages kept and peak megabytes, in a fresh process."""
-    code = "from threadtopics.cli import main; main()"
-    arguments = ["inspect", "--json", "--community", SMALL_COMMUNITY, str(path)]
-    with psutil.Popen([sys.executable, "-c", code, *arguments], stdout=subprocess.PIPE) as child:
-        peak = 0
-        while child.poll() is None:
-            peak = max(peak, child.memory_info().rss)
-            time.sleep(0.005)
-        return json.load(child.stdout)["messages"], peak / 1e6
+    command = [sys.executable, "-c", "from threadtopics.cli import main; main()", "inspect"]
+    measured = measure([*command, "--json", "--community", SMALL_COMMUNITY, path])
+    return json.loads(measured.stdout)["messages"], measured.peak_mb
 
 
 def main() -> None:

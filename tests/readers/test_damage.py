@@ -41,7 +41,7 @@ def parquet():
             "line 3",
             "3",
         ),
-        (CSV.replace("3,loaf", "3,rye,spelt"), "row 4", "3"),
+        (CSV.replace("\n", ",n\n").replace("3,loaf", "3,rye,spelt"), "row 4", "3"),
         (CSV.replace("2,loaf", "2,ééé").encode().replace(b"3,l", b"3,\xff"), "row 4", "3"),
         (
             discord_channel([discord_message(str(n), 7 if n == 3 else "a") for n in range(1, 7)]),
@@ -76,6 +76,9 @@ def test_a_damaged_record_is_skipped_counted_and_located(content, place, lost, t
         (b"PK\x03\x04 and no more", "damaged or cut-off archive"),
         (lines(RECORDS[0]) + '{"text": ' + "[" * 5000 + "]" * 5000 + "}\n", "line 2 is nested"),
         ("[" * 100_000, "nested"),
+        ('["rye", "spelt"]', "mostly damaged.*not an object"),
+        ("no header\nonly, some words\n", "no text column.*header row"),
+        (gzip.compress(CSV.encode() + b"\n" * 20_000_000, 1), "blank lines"),
         (",".join(f"c{n}" for n in range(3000)), "over 2,000 columns"),
         (lines(*({"text": "a", f"key{n}": 1} for n in range(3000))), "over 2,000 columns"),
     ],

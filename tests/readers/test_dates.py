@@ -63,9 +63,9 @@ def test_a_pattern_for_an_unusual_spelling():
 
 
 def test_a_few_unreadable_dates_are_counted():
-    result = read_dates(["2024-01-31", "2024-02-01", "2024-02-30", "n/a", None])
+    result = read_dates(["2024-01-31", "2024-02-01", "2024-02-30", "0001-01-01", "n/a"])
     assert result.times[2:] == [None] * 3
-    assert result.log.noted == {"unreadable_dates": 1}
+    assert result.log.noted == {"unreadable_dates": 2}
 
 
 def test_a_column_of_no_dates_is_carried_unless_it_was_asked_for():

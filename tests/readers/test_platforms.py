@@ -211,8 +211,10 @@ def test_reddit_saved_as_csv_joins_and_keeps_the_users_columns(tmp_path):
     }
     result = read(write_folder(tmp_path, files))
     assert result.table.select("id", "parent_id", "text", "code").rows() == [
-        ("t1_p", "t3_p", "knead", "C"), ("t3_p", None, "Rye\n\nflat", "A"), ("t3_q", None, "Oats", "B"),
-    ]  # fmt: skip
+        ("t1_p", "t3_p", "knead", "C"),
+        ("t3_p", None, "Rye\n\nflat", "A"),
+        ("t3_q", None, "Oats", "B"),
+    ]
     named = read(tmp_path / "comments.csv", text="code", id="comment_id")
     assert named.table.select("id", "text").rows() == [("t1_p", "C")]
 
@@ -388,9 +390,12 @@ def test_discord_references_that_are_not_replies(load):
         )
 
     messages = [
-        referring("2", "Default"), referring("3", "Default", type="Forward"), referring("4", "Default", channelId="51"),
-        referring("5", "ChannelPinnedMessage"), referring("6", "12"),
-    ]  # fmt: skip
+        referring("2", "Default"),
+        referring("3", "Default", type="Forward"),
+        referring("4", "Default", channelId="51"),
+        referring("5", "ChannelPinnedMessage"),
+        referring("6", "12"),
+    ]
     result = load(made.discord_channel(messages, type="GuildPublicThread", category="general"))
     assert result.by_id("parent_id") == {"2": "1", "3": None, "4": None}
     assert result.table.select("text", "thread_id", "community").row(0) == (

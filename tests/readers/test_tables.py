@@ -32,6 +32,10 @@ RECORDS = [dict(zip(("id", "parent_id", "text"), row, strict=True)) for row in R
 SEMICOLONS = CLEAN.replace(",", ";").replace("; t", ", t")
 VARIANTS = {
     "semicolons": SEMICOLONS,
+    "unquoted comma": CLEAN.replace('"Crème brûlée, très sucrée"', ROWS[0][2]),
+    "parents in lists": lines(
+        *(r | {"parent_id": [r["parent_id"]] * (r["id"] > "1")} for r in RECORDS)
+    ),
     "separator hint": "sep=;\n" + SEMICOLONS,
     "tabs without quoting": "id\tparent_id\ttext\n"
     + "".join(f"{a}\t{b or ''}\t{c}\n" for a, b, c in ROWS),
@@ -61,7 +65,7 @@ VARIANTS = {
     "lines with commas": "// export\n" + lines(*RECORDS).replace("\n", ",\r\n\r\n"),
     "old Mac JSON lines": lines(*RECORDS).replace("\n", "\r"),
     "array": RECORDS,
-    "wrapped": {"count": 3, "messages": RECORDS},
+    "wrapped": {"count": 3, "data": {"messages": RECORDS}},
     "by column": {key: {str(n): r[key] for n, r in enumerate(RECORDS)} for key in RECORDS[0]},
     "nested replies": [
         {**RECORDS[0], "replies": [{"id": 2, "text": ROWS[1][2], "replies": [RECORDS[2]]}]}
@@ -205,6 +209,22 @@ def test_float_parents_that_lost_digits_are_refused():
     )
     with pytest.raises(InputError, match=r"row 2.*parent_id were rounded"):
         read(frame)
+
+
+def test_threads_that_hold_their_messages(tmp_path):
+    threads = [
+        {"id": "t", "posts": RECORDS[:1]},
+        {"id": "u", "title": "Rye", "comments": [{"id": "4", "text": "a"}]},
+    ]
+    result = read(write(tmp_path / "a.json", threads))
+    assert rows(result) == [ROWS[0], ("u", None, "Rye"), ("4", "u", "a")]
+    assert result["thread_id"] == ["t", None, None]
+
+
+@pytest.mark.parametrize("above", ["", "Comment,,\n", "Source,Forum,\nDate,May,Author\n"])
+def test_known_words_in_a_title_or_a_row_are_no_header(above, tmp_path):
+    content = above + "text,kind,role\nrye,comment,user\n"
+    assert read(write(tmp_path / "a.csv", content))["text"] == ["rye"]
 
 
 def test_rows_without_ids_are_numbered_across_inputs(tmp_path):

@@ -49,7 +49,8 @@ def check_roles(
 ) -> None:
     """Refuse a table whose first batch lacks a column that is needed."""
     names = [column for column in table.columns if column != ROW]
-    listed = ", ".join(repr(column[:40]) for column in names[:15]) + ", ..." * (len(names) > 15)
+    listed = ", ".join(repr(column[:40]) for column in names[:15]) or "its columns"
+    listed += ", ..." * (len(names) > 15)
     for role, wanted in named_columns(options).items():
         if role not in roles:
             error = NoMessagesError if role == "text" else InputError
@@ -57,7 +58,9 @@ def check_roles(
                 f"{name} has no column {wanted!r}; give --{ROLE_OPTIONS[role]} one of {listed}."
             )
     if "text" not in roles and "tokens" not in roles:
-        raise NoMessagesError(f"{name} has no text column among {listed}; name it with --text.")
+        raise NoMessagesError(
+            f"{name} has no text column among {listed}; name it with --text, or add a header row."
+        )
     if "parent_id" in roles and "id" not in roles and table[roles["parent_id"]].count():
         raise InputError(
             f"{name} has the parent column {roles['parent_id']!r} but no id column among "
@@ -73,7 +76,8 @@ def _suits(role: str, column: pl.Series) -> bool:
             return isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner == pl.String
         return column.str.contains(r"^\s*[\d.,]+\s*$").sum() * 2 < column.count()
     if column.dtype.is_nested():
-        return role == "language" and column.dtype == pl.List(pl.String)
+        # Parents in a shape that cannot be read are refused later, and never just carried.
+        return key == "parentid" or (role == "language" and column.dtype == pl.List(pl.String))
     if role == "text":
         return key == "text" or column.dtype in (pl.String, pl.Null)
     if role == "id" and key in _MAYBE_NOT_OWN_ID:
@@ -89,6 +93,8 @@ def _names_client_apps(source: pl.Series) -> bool:
 
 
 def _links(table: pl.DataFrame, id_column: str, parent_column: str) -> int:
+    if table[parent_column].dtype.is_nested():
+        return 0
     ids, parents = (
         table[name].cast(pl.String, strict=False).str.strip_suffix(".0")
         for name in (id_column, parent_column)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import polars as pl
 
@@ -37,6 +38,7 @@ _MONTHS = {
 _ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "jst": 9, "kst": 9}
 _ZONE_HOURS |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 _DAYS_FROM_1899_TO_1970 = 25_569
+_PLAUSIBLE = (datetime(1000, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC))
 
 
 @dataclass
@@ -51,7 +53,11 @@ class DateReader:
     day_first: bool | None = None
 
     def parse(self, values: pl.Series) -> pl.Series:
-        """Null where a value is missing or is no date."""
+        """Null where a value is missing or is no date, as the years 1 and 9999 are not."""
+        times = self._parse(values)
+        return pl.select(pl.when(times.is_between(*_PLAUSIBLE)).then(times)).to_series()
+
+    def _parse(self, values: pl.Series) -> pl.Series:
         if values.dtype in (pl.Datetime, pl.Date):
             if getattr(values.dtype, "time_zone", None):
                 return values.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
@@ -132,10 +138,9 @@ class DateReader:
         if parts["first"].count():
             self._settle_order(parts)
         first, second = ("first", "second") if self.day_first else ("second", "first")
-        year = pl.col("year")
         day = pl.format(
             "{}-{}-{}",
-            year + pl.when(year >= 100).then(0).when(year < 70).then(2000).otherwise(1900),
+            "year",
             pl.coalesce("month", second),
             pl.coalesce("day", first),
         ).str.to_date("%Y-%m-%d", strict=False)
@@ -216,8 +221,9 @@ def _parts(text: pl.Series) -> pl.DataFrame:
         return pl.coalesce(pl.col(spelling).struct[name] for spelling in spellings)
 
     month = part("month").str.extract(r"^(\d+|jui.|...)").replace(_MONTHS)
+    year = part("year", [*named, "year_last"])
     numbers = {
-        "year": part("year", [*named, "year_last"]),
+        "year": year.str.replace(r"^[0-6]\d$", "20${0}").str.replace(r"^\d\d$", "19${0}"),
         "month": month,
         "day": part("day"),
         "first": part("first", ["year_last"]),

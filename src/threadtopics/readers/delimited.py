@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any
@@ -14,8 +14,9 @@ from threadtopics.errors import InputError
 from threadtopics.readers import limits
 from threadtopics.readers.contract import BATCH_ROWS, ROW
 from threadtopics.readers.files import File
-from threadtopics.readers.header import ROWS_SEARCHED, column_names, find_header
+from threadtopics.readers.header import ROWS_SEARCHED, Weights, column_names, find_header, name_key
 from threadtopics.readers.json_lines import cut_off, too_long
+from threadtopics.readers.names import role_keys
 from threadtopics.readers.reading import Reading
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
@@ -33,7 +34,7 @@ class Layout:
     names: list[str]
 
 
-def find_layout(file: File, head: str, known: Collection[str]) -> Layout:
+def find_layout(file: File, head: str, known: Weights) -> Layout:
     """The separator is the one under which a row holds the most `known` names."""
     csv.field_size_limit(limits.RECORD_BYTES)
 
@@ -80,7 +81,7 @@ def read_delimited(file: File, layout: Layout, reading: Reading) -> Iterator[pl.
     rows: list[list[str]] = []
     numbers: list[int] = []
     start = seen = 0
-    for number, row in _rows(file, layout):
+    for number, row in _rows(file, layout, reading):
         seen += 1
         if row is None:
             reading.damaged(file.name, f"row {number:,} (cells do not match the header)", seen)
@@ -111,7 +112,7 @@ class _Lines:
             yield line
 
 
-def _rows(file: File, layout: Layout) -> Iterator[tuple[int, list[str] | None]]:
+def _rows(file: File, layout: Layout, reading: Reading) -> Iterator[tuple[int, list[str] | None]]:
     """Rows as wide as the header, or None for a damaged one."""
     width, number = len(layout.names), layout.title_rows + 1
     with file.open_text() as stream:
@@ -139,14 +140,18 @@ def _rows(file: File, layout: Layout) -> Iterator[tuple[int, list[str] | None]]:
             elif "".join(row).strip(" \t\x1a`"):
                 if len(row) < width and not lines.last.endswith(("\n", "\r")):
                     raise cut_off(file, lines.count)
-                yield number, _fitted(row, width, layout.dialect["delimiter"])
+                yield number, _fitted(row, layout, reading)
 
 
-def _fitted(row: list[str], width: int, separator: str) -> list[str] | None:
-    if width == 1:
-        return [separator.join(row)]
-    if "".join(row[width:]).strip():
+def _fitted(row: list[str], layout: Layout, reading: Reading) -> list[str] | None:
+    width = len(layout.names)
+    if len(row) > limits.COLUMNS:
         return None
+    if "".join(row[width:]).strip():
+        if width > 1 and name_key(layout.names[-1]) not in role_keys("text", reading.options):
+            return None
+        reading.note("texts_with_unquoted_separators")
+        return [*row[: width - 1], layout.dialect["delimiter"].join(row[width - 1 :])]
     # Some programs leave out empty cells at the end. A short row that opens with several words
     # is the rest of a text whose line break was not quoted.
     if len(row) < width and (len(row) == 1 or " " in row[0].strip()):

@@ -151,7 +151,7 @@ class _Guarded(io.RawIOBase):
 
     def __init__(self, file: File, packed: IO[bytes], unpacked: IO[bytes]) -> None:
         self.file, self.packed, self.unpacked = file, packed, unpacked
-        self.given = 0
+        self.given = self.blank = 0
 
     def readable(self) -> bool:
         return True
@@ -171,6 +171,13 @@ class _Guarded(io.RawIOBase):
         position = self.packed.tell()
         if limits.unpacks_too_far(position, self.given):
             raise unpacks_too_far(self.file.name)
+        is_blank = bytes(buffer[:16]).isspace() and bytes(buffer[:count]).isspace()
+        self.blank = self.blank + count if is_blank else 0
+        if self.blank > limits.BLANK_BYTES:
+            raise InputError(
+                f"{self.file.name} has megabytes of blank lines before byte {self.given:,}; "
+                "remove them or export it again."
+            )
         self.file.reach(position)
         return count
 

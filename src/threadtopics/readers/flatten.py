@@ -13,6 +13,7 @@ from threadtopics.readers.header import check_width, name_key
 from threadtopics.readers.records import Chunk, Record
 
 _REPLY_KEYS = ("replies", "children", "comments", "answers")
+_THREAD_KEYS = ("thread_id", "conversation_id", "id")
 # An object with more keys than this is a mapping of data, not a set of fields.
 _FIELDS_OPENED = 80
 _LEVELS_OPENED = 3
@@ -34,35 +35,43 @@ def columns_of(records: Sequence[Record], file_name: str) -> list[pl.Series]:
         check_width(len(columns) + len(keys), file_name)
         for key in keys:
             name, values = as_text(prefix + key) or "", [record.get(key) for record in objects]
-            kinds = set(map(type, values)) - {type(None)}
-            if kinds == {dict} and level < _LEVELS_OPENED:
+            if level < _LEVELS_OPENED and _holds_objects(values):
                 inner = [value or {} for value in values]
                 if len(set(chain.from_iterable(inner))) <= _FIELDS_OPENED:
                     pending.append((f"{name}.", inner, level + 1))
                     continue
-            columns.setdefault(name, typed_column(name, values, kinds))
+            columns.setdefault(name, typed_column(name, values))
     return list(columns.values())
 
 
-def typed_column(name: str, values: list[Any], kinds: set[type]) -> pl.Series:
+def typed_column(name: str, values: list[Any]) -> pl.Series:
     """Values of mixed types, and numbers that no column type holds exactly, become text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {str}:
+        with suppress(UnicodeEncodeError):
+            return pl.Series(name, values, pl.String)
     dtype = _DTYPES.get(frozenset(kinds))
     if dtype:
         low, high = (-(2**63), 2**63) if dtype == pl.Int64 else (-(2**53), 2**53)
-        whole = [value for value in values if type(value) is int]
+        whole = (
+            list(filter(None, values))
+            if dtype == pl.Int64
+            else [v for v in values if type(v) is int]
+        )
         if not whole or low <= min(whole) <= max(whole) < high:
             return pl.Series(name, values, dtype, strict=False)
     if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
         return text_lists(name, values)
-    return text_column(name, values) if kinds else pl.Series(name, values, pl.Null)
+    if not kinds:
+        return pl.repeat(None, len(values), eager=True).alias(name)
+    # Polars is never shown a nested value: working out its type can take minutes.
+    return pl.Series(name, [as_text(value) for value in values], pl.String)
 
 
 def text_column(name: str, values: list[Any]) -> pl.Series:
-    # Polars is never shown a nested value: working out its type can take exponential time.
-    if set(map(type, values)) <= {str, type(None)}:
-        with suppress(UnicodeEncodeError):
-            return pl.Series(name, values, pl.String)
-    return pl.Series(name, [as_text(value) for value in values], pl.String)
+    column = typed_column(name, values)
+    is_plain = column.dtype in (pl.String, pl.Int64, pl.Null)
+    return column.cast(pl.String) if is_plain else pl.Series(name, map(as_text, values), pl.String)
 
 
 def text_lists(name: str, values: list[list[Any] | None]) -> pl.Series:
@@ -111,8 +120,17 @@ def _wrapped(record: Record, text_keys: Collection[str]) -> list[Record]:
     if isinstance(record.get("columns"), list) and isinstance(record.get("data"), list):
         names = list(map(str, record["columns"]))
         return [dict(zip(names, r, strict=False)) for r in record["data"] if isinstance(r, list)]
-    lists = [v for v in values if _objects(v) and _has_text(v[0], text_keys)]
-    return [record] if not lists or "title" in record else list(chain.from_iterable(lists))
+    inner = [*values, *(v for value in values if isinstance(value, dict) for v in value.values())]
+    lists = [value for value in inner if _objects(value) and _has_text(value[0], text_keys)]
+    if not lists:
+        return [record]
+    if "title" in record and any(record.get(key) is lists[0] for key in _REPLY_KEYS):
+        # A post that has only a title, above its replies.
+        text_key = next(key for key in lists[0][0] if name_key(key) in text_keys or key == "text")
+        return [{**record, text_key: record["title"]}]
+    thread = next((record[key] for key in _THREAD_KEYS if key in record), None)
+    shared = {} if thread is None else {"thread_id": thread}
+    return [shared | message for message in chain.from_iterable(lists)]
 
 
 def lift_replies(chunk: Chunk, text_keys: Collection[str], id_keys: Sequence[str]) -> Chunk:
@@ -131,6 +149,11 @@ def lift_replies(chunk: Chunk, text_keys: Collection[str], id_keys: Sequence[str
         records.append(record)
         lines.append(line)
     return records, lines
+
+
+def _holds_objects(values: list[Any]) -> bool:
+    first = next((value for value in values if value is not None), None)
+    return isinstance(first, dict) and set(map(type, values)) <= {dict, type(None)}
 
 
 def _objects(value: Any) -> bool:

@@ -61,7 +61,7 @@ def _from_pandas(name: str, column: Any) -> pl.Series:
         for value, missing in zip(column.astype(object), column.isna(), strict=True)
     ]
     values = [list(value) if isinstance(value, tuple) else value for value in values]
-    return typed_column(name, values, set(map(type, values)) - {type(None)})
+    return typed_column(name, values)
 
 
 def _plain(batch: pl.DataFrame) -> pl.DataFrame:
@@ -72,7 +72,7 @@ def _plain(batch: pl.DataFrame) -> pl.DataFrame:
             fields = column.struct.unnest()
             columns.update({f"{column.name}.{field.name}": field for field in fields})
         elif column.dtype == pl.Object:
-            columns[column.name] = typed_column(column.name, column.to_list(), {object})
+            columns[column.name] = typed_column(column.name, column.to_list())
         elif column.dtype in (pl.Categorical, pl.Enum):
             columns[column.name] = column.cast(pl.String)
         else:

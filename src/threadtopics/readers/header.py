@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 from threadtopics.errors import InputError
 from threadtopics.readers import limits
 
 ROWS_SEARCHED = 60
+# The keys of names that mark a header: MAIN for a column that must be there, else OTHER.
+Weights = Mapping[str, int]
+MAIN, OTHER = 2, 1
 
 
 def name_key(name: str) -> str:
@@ -15,22 +18,25 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def find_header(rows: Sequence[Sequence[str | None]], known: Collection[str]) -> tuple[int, int]:
-    """The index of the first row with the most `known` name keys, and their number.
+def find_header(rows: Sequence[Sequence[str | None]], known: Weights) -> tuple[int, int]:
+    """The header's index and the weight of its names; with none known, the first filled row.
 
-    With no known name anywhere, it is the first row that is about as full as the fullest.
+    A title may hold a known word, and so may a message. So a row displaces an earlier one only
+    if it reaches further right, or if the earlier one lacks a main name.
     """
-    rows = rows[:ROWS_SEARCHED]
-    filled = [[cell for cell in row if cell and cell.strip()] for row in rows]
-    found = [len({name_key(c) for c in row if len(c) < 200}.intersection(known)) for row in filled]
-    widest = max(map(len, filled), default=0)
-    if not widest:
-        return 0, 0
-    if max(found) > 1:
-        return found.index(max(found)), max(found)
-    first_full = next(index for index, row in enumerate(filled) if len(row) * 2 > widest)
-    # One known word further down may be a message, such as "comment", and no header.
-    return (found.index(1), 1) if 1 in found and not found[first_full] else (first_full, max(found))
+    best, best_reach = -1, 0
+    best_weights: list[int] = []
+    for index, row in enumerate(rows[:ROWS_SEARCHED]):
+        filled = {place: cell for place, cell in enumerate(row, 1) if cell and cell.strip()}
+        keys = {name_key(cell) for cell in filled.values() if len(cell) < 200}
+        weights, reach = [known[key] for key in keys if key in known], max(filled, default=0)
+        is_wider = reach > best_reach and bool(weights) and sum(weights) >= sum(best_weights)
+        is_better = MAIN not in best_weights and (
+            MAIN in weights or sum(weights) > sum(best_weights)
+        )
+        if (best < 0 and filled) or is_wider or is_better:
+            best, best_weights, best_reach = index, weights, reach
+    return max(best, 0), sum(best_weights)
 
 
 def column_names(header: Sequence[str | None], file_name: str) -> list[str]:

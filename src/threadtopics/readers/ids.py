@@ -9,6 +9,7 @@ from threadtopics.errors import InputError
 
 # What people and programs write for "no parent".
 _PLACEHOLDERS = r"0 -1 - NA N/A #N/A <NA> na n/a NaN nan null NULL Null None none NONE nil \N root"
+_PLACEHOLDERS += " false False FALSE"
 PLACEHOLDERS = _PLACEHOLDERS.split()
 _AS_FLOAT = r"^-?\d+(?:[.,]\d+|(?:[.,]\d+)?[eE]\+\d{1,3})$"
 _EXACT_BELOW = {"Float64": 2**53, "Float32": 2**24, "Float16": 2**11}
@@ -46,6 +47,8 @@ def exact_ids(columns: list[pl.Series], place: Callable[[int], str]) -> list[pl.
 
 
 def _text(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
+    if column.dtype == pl.List and (column.list.len().max() or 0) in (0, 1):
+        column = column.list.first()
     if column.dtype.is_nested() or column.dtype == pl.Duration:
         raise InputError(
             f"{place(0)}: the column {column.name} holds {column.dtype} values, not ids; "

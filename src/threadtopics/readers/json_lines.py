@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
 
@@ -32,11 +32,10 @@ def is_json_lines(head: str) -> bool:
 
 
 def read_lines(
-    file: File, reading: Reading, fields: Collection[str] | None = None
+    file: File, reading: Reading, record_type: Any = Any
 ) -> Iterator[tuple[list[Any], list[int]]]:
-    """Yield chunks of values with their line numbers. `fields` are the only keys wanted."""
-    wanted = TypedDict("wanted", dict.fromkeys(fields or (), Any), total=False)  # type: ignore[misc]
-    decode = msgspec.json.Decoder(wanted if fields else Any).decode
+    """Yield chunks of values, or of msgspec structs, with their line numbers."""
+    decode = msgspec.json.Decoder(record_type).decode
     number = seen = 0
     for lines, closed in _chunks(file):
         values: list[Any] = []
@@ -51,7 +50,7 @@ def read_lines(
                 text = line.decode("utf-8", "replace").strip().strip("\ufeff\x1e")
                 if not text or text.startswith(DECORATION):
                     continue
-                value = _decode_leniently(line, file, number)
+                value = _decode_leniently(line, record_type, file, number)
                 if value is _DAMAGED:
                     if not closed:
                         raise cut_off(file, number) from None
@@ -104,11 +103,11 @@ def _chunks(file: File) -> Iterator[tuple[list[bytes], bool]]:
         yield [rest], False
 
 
-def _decode_leniently(line: bytes, file: File, number: int) -> Any:
+def _decode_leniently(line: bytes, record_type: Any, file: File, number: int) -> Any:
     """Takes a stray comma, and what Python writes: bare NaN and lone surrogates."""
     try:
         text = line.decode("utf-8-sig").strip().strip(",\x1e")
-        return json.loads(_LAST_COMMA.sub("}", text), strict=False)
+        return msgspec.convert(json.loads(_LAST_COMMA.sub("}", text), strict=False), record_type)
     except ValueError:
         return _DAMAGED
     except RecursionError:

@@ -4,6 +4,8 @@ MEGABYTE = 1 << 20
 
 # One line, row, mail or JSON string.
 RECORD_BYTES = 64 * MEGABYTE
+# A stretch of nothing but white space. A spreadsheet's million empty rows take 2 MB.
+BLANK_BYTES = 4 * MEGABYTE
 COLUMNS = 2_000
 # Compressed input may unpack to the allowance plus this many times its own size. Real exports
 # shrink 5 to 30 times.

@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 
 from threadtopics.readers.contract import ReadOptions
-from threadtopics.readers.header import name_key
+from threadtopics.readers.header import MAIN, OTHER, Weights, name_key
 
 _NAMES = {
     "text": """text full_text body content message comment comment_text comment_body message_text
         post_text tweet_text raw_content tweet text_original text_display selftext post utterance
         msg document doc sentence texte texto testo tekst текст 正文 内容 文本 本文""",
     "id": """id_str id message_id comment_id tweet_id status_id msg_id utterance_id post_id cid mid
-        doc_id""",
+        doc_id _id.$oid""",
     "parent_id": """parent_id parent in_reply_to_status_id_str in_reply_to_status_id in_reply_to_id
         in_reply_to_tweet_id reply_to_id reply_to_message_id reply_to_status_id reply_to_msg_id
         reply_to_comment_id reply_to_tweet_id reply_to_post_id parent_comment_id parent_message_id
         parent_post_id parent_tweet_id referenced_tweets.replied_to.id in_reply_to reply_to
-        replied_to replies_to""",
+        replied_to replies_to parent_id.$oid""",
     "thread_id": "thread_id conversation_id root_id",
     "created_at": """created_at created_utc unix_timestamp timestamp datetime created published_at
         posted_at sent_at creation_date created_time create_time date_created date time datum fecha
-        发布时间 时间 日期""",
+        created_at.$date 发布时间 时间 日期""",
     "author": """author author_name author.username author.name username user.screen_name
         screen_name user user.name speaker sender by author_id user_id""",
     "source": "source",
@@ -50,8 +50,9 @@ def role_keys(role: str, options: ReadOptions) -> Sequence[str]:
     return [name_key(named[role])] if role in named else ROLE_KEYS[role]
 
 
-def header_keys(options: ReadOptions) -> set[str]:
+def header_keys(options: ReadOptions) -> Weights:
     """Every name that marks a row as the header."""
-    usual = {key for keys in ROLE_KEYS.values() for key in keys}
-    platforms = {"title", "bid", "微博正文", "noteid"}
-    return usual | platforms | set(map(name_key, named_columns(options).values()))
+    usual = [key for keys in ROLE_KEYS.values() for key in keys]
+    other = [*usual, "title", "bid", "noteid", *map(name_key, named_columns(options).values())]
+    main = [*role_keys("text", options), "tokens", "微博正文"]
+    return dict.fromkeys(other, OTHER) | dict.fromkeys(main, MAIN)

@@ -1,6 +1,6 @@
 """The objects of a JSON file, whether it holds lines, an array or one document."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from threadtopics.readers import limits
@@ -33,11 +33,9 @@ def json_layout(file: File, head: str) -> str | None:
     return "json"
 
 
-def read_records(
-    file: File, layout: str, reading: Reading, fields: Collection[str] | None = None
-) -> Iterator[Chunk]:
-    """Arrays are opened. `fields` allows other keys to be left out, for speed."""
-    chunks = read_lines(file, reading, fields) if layout == "jsonl" else _chunked(file)
+def read_records(file: File, layout: str, reading: Reading) -> Iterator[Chunk]:
+    """The elements of arrays count as records."""
+    chunks = read_lines(file, reading) if layout == "jsonl" else _chunked(file)
     seen = 0
     for values, lines in chunks:
         seen += len(values)
@@ -45,6 +43,7 @@ def read_records(
             values, lines = _objects(values, lines, file, reading, seen)
         if values:
             yield values, lines
+    reading.check_damage(file.name, seen, stage="type")
 
 
 def _chunked(file: File) -> Iterator[tuple[list[Any], list[int]]]:
@@ -73,5 +72,5 @@ def _objects(values: list[Any], lines: list[int], file: File, reading: Reading, 
         elif value is None:
             reading.drop("empty_records")
         else:
-            reading.damaged(file.name, f"line {line:,}", seen)
+            reading.damaged(file.name, f"line {line:,} (not an object)", seen, stage="type")
     return records, kept

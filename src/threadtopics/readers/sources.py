@@ -4,19 +4,21 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from threadtopics.errors import InputError
 from threadtopics.readers.contract import BATCH_ROWS, ROW
 from threadtopics.readers.delimited import find_layout, read_delimited
 from threadtopics.readers.files import File
-from threadtopics.readers.flatten import columns_of, lift_replies, unwrap
+from threadtopics.readers.flatten import columns_of, lift_replies, typed_column, unwrap
 from threadtopics.readers.frames import frame_batches
-from threadtopics.readers.header import check_width
+from threadtopics.readers.header import Weights, check_width
 from threadtopics.readers.json_documents import read_document
-from threadtopics.readers.json_lines import too_deep
+from threadtopics.readers.json_lines import read_lines, too_deep
 from threadtopics.readers.limits import MEGABYTE
 from threadtopics.readers.names import role_keys
 from threadtopics.readers.reading import Reading
@@ -52,11 +54,11 @@ class Source:
     def place(self, row: int) -> str:
         return f"{'line' if self.is_json else 'row'} {row:,}"
 
-    def records(self, reading: Reading, fields: Collection[str] | None = None) -> Iterator[Chunk]:
+    def records(self, reading: Reading) -> Iterator[Chunk]:
         """Objects, or a table's rows as objects."""
         if self.file and self.is_json:
             self._state_encoding(reading)
-            yield from read_records(self.file, self.container, reading, fields)
+            yield from read_records(self.file, self.container, reading)
             return
         for frame in self.frames(reading):
             for part in frame.iter_slices(5_000):
@@ -65,9 +67,14 @@ class Source:
     def frames(
         self, reading: Reading, fields: Collection[str] | None = None
     ) -> Iterator[pl.DataFrame]:
-        """A table's batches, or objects as batches. Each has the column `ROW`."""
+        """A table's batches, or objects as batches. Each has the column `ROW`.
+
+        Giving `fields` allows other keys to be left out, which is twice as fast.
+        """
+        if self.file and self.container == "jsonl" and fields:
+            return _joined(_selected(self.file, fields, reading), self.name)
         if self.is_json:
-            chunks = self.records(reading, fields)
+            chunks = self.records(reading)
             return _joined((self._frame(chunk, reading) for chunk in chunks), self.name)
         if self.container == "csv":
             self._state_encoding(reading)
@@ -103,7 +110,7 @@ def frame_source(frame: Any, name: str) -> Source:
     return Source(name, "frame", None, lambda _: frame_batches(frame, name))
 
 
-def open_source(file: File, known: Collection[str]) -> Source:
+def open_source(file: File, known: Weights) -> Source:
     """Tell a file's container from its first bytes. `known` names mark a table's header."""
     start = file.head()
     if start.startswith(b"PAR1"):
@@ -130,13 +137,20 @@ def open_source(file: File, known: Collection[str]) -> Source:
     return Source(file.name, "csv", file, lambda reading: read_delimited(file, table, reading))
 
 
+def _selected(file: File, fields: Collection[str], reading: Reading) -> Iterator[pl.DataFrame]:
+    record_type = msgspec.defstruct("Selected", [(name, Any, None) for name in fields], gc=False)
+    for records, lines in read_lines(file, reading, record_type):
+        columns = [typed_column(name, list(map(attrgetter(name), records))) for name in fields]
+        yield pl.DataFrame([*columns, pl.Series(ROW, lines, pl.Int64)])
+
+
 def _parquet(file: File) -> Iterator[pl.DataFrame]:
     content = file.whole()
     place = io.BytesIO(content) if isinstance(content, bytes) else content.absolute()
     return frame_batches(pl.scan_parquet(place, glob=False), file.name)
 
 
-def _sheets(file: File, known: Collection[str], reading: Reading) -> Iterator[pl.DataFrame]:
+def _sheets(file: File, known: Weights, reading: Reading) -> Iterator[pl.DataFrame]:
     for sheet in read_workbook(file, known, reading):
         yield from sheet.iter_slices(BATCH_ROWS) if sheet.height else [sheet]
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from threadtopics.errors import InputError
 from threadtopics.readers.contract import ROW
-from threadtopics.readers.header import column_names, name_key
+from threadtopics.readers.header import MAIN, column_names, name_key
 from threadtopics.readers.inputs import disk_file
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import open_source
@@ -20,7 +20,7 @@ def read_table(path: str | Path, *, expect: Sequence[str]) -> pl.DataFrame:
     the row number that a spreadsheet shows. Blank rows and rows above the header are left out.
     """
     expected = {name_key(name): name for name in expect}
-    source = open_source(disk_file(Path(path)), expected.keys())
+    source = open_source(disk_file(Path(path)), dict.fromkeys(expected, MAIN))
     reading = Reading()
     frames = list(source.frames(reading))
     if reading.log.damaged:

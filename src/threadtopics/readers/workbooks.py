@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +13,7 @@ from threadtopics.readers import limits
 from threadtopics.readers.contract import ROW
 from threadtopics.readers.delimited import without_blank_rows
 from threadtopics.readers.files import File
-from threadtopics.readers.header import ROWS_SEARCHED, column_names, find_header, unnamed
+from threadtopics.readers.header import ROWS_SEARCHED, Weights, column_names, find_header, unnamed
 from threadtopics.readers.reading import Reading
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -27,7 +26,7 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return "xl/workbook.xml" in members or {"mimetype", "content.xml"} <= members.keys()
 
 
-def read_workbook(file: File, known: Collection[str], reading: Reading) -> list[pl.DataFrame]:
+def read_workbook(file: File, known: Weights, reading: Reading) -> list[pl.DataFrame]:
     """The sheet whose header has the most `known` names, and any others with the same header."""
     import fastexcel
 

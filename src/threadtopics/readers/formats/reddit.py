@@ -32,13 +32,17 @@ def recognises(record: Record) -> bool:
         return not _has_prefix(own_id) or bool(fields.keys() & {"body", "subreddit"})
     if {"body", "linkid", "subreddit"} <= fields.keys() or {"title", "selftext"} <= fields.keys():
         return True
-    return {"title", "subreddit"} <= fields.keys() and not fields.keys() & {*ROLE_KEYS["text"]}
+    return {"title", "subreddit"} <= fields.keys() and not fields.keys() & {
+        "text",
+        *ROLE_KEYS["parent_id"],
+    }
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
     adapt = partial(_adapt, reading.options)
     for source in sources:
-        is_dump = source.is_json and any(_DUMP_KEYS & r.keys() for r in source.sample(reading))
+        keys = set().union(*source.sample(reading)) if source.is_json else set()
+        is_dump = keys & _DUMP_KEYS or keys <= set(_FIELDS)
         fields = _FIELDS if is_dump and not named_columns(reading.options) else None
         yield from TableMessages(source, reading, adapt, fields, states_names=False)
 
