@@ -76,4 +76,7 @@ def new_figure(title: str, height: float, notes: list[str]) -> TopicFigure:
 def label(text: str, width: int) -> str:
     """Users' text, cut to about `width` Latin letters."""
     text = _UNPRINTABLE.sub(" ", text)
-    return text if cell_len(text) <= width else set_cell_size(text, width - 1).rstrip(" /") + "…"
+    if cell_len(text) <= width:
+        return text
+    whole_words, slash, _ = set_cell_size(text, width + 3).rpartition(" / ")
+    return whole_words if slash else set_cell_size(text, width - 1).rstrip() + "…"

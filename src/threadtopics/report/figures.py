@@ -11,13 +11,14 @@ import numpy as np
 import polars as pl
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from threadtopics.analysis.intervals import LEAST_THREADS
 from threadtopics.report.canvas import BLUE, GREY, ORANGE, label, new_figure, our_style
 
-_MOST_BARS, _MOST_PANELS, _MOST_ROWS, _MOST_SQUARES = 40, 18, 45, 20
+_MOST_BARS, _MOST_PANELS, _MOST_ROWS, _MOST_SQUARES = 40, 18, 45, 15
 _MOST_GROUPS = 15
 _PANELS_ACROSS = 3
 _INTERVALS = "95% intervals, from leaving out one whole thread at a time."
@@ -57,10 +58,7 @@ def time_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
     notes.append(_interval_note(dated))
     figure = new_figure(title, 0.6 + 1.3 * ceil(topics.height / _PANELS_ACROSS), notes)
     periods = dated.select("group", pl.col("start").dt.epoch("s")).unique(maintain_order=True)
-    most_ticks = 3 if (periods["group"].str.len_chars() <= 10).all() else 2
-    ticks = periods.gather_every(
-        max(periods.height // most_ticks + 1, 1) if periods.height > 3 else 1
-    )
+    ticks = _ticks(periods)
     for axes, rows in _panels(figure, topics, dated):
         time = rows["start"].dt.epoch("s").to_numpy()
         share, low, high = _numbers(rows, "share", "low", "high")
@@ -83,7 +81,7 @@ def groups_figure(table: pl.DataFrame, weight: str = "message", by: str = "group
 @our_style()
 def differences_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
     """A panel for each topic, from the table of `differences`."""
-    title = f"Share of {weight}s, less that of {label(table['baseline'][0], 30)}"
+    title = f"Share of {weight}s minus that of {label(table['baseline'][0], 20)}, in points"
     figure = _dots(table, "difference", title)
     for axes in figure.axes:
         axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
@@ -104,21 +102,24 @@ def transitions_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
         "Which topics lead to which", 1.5 + min(0.3 * size, 0.8 + 0.12 * size), notes
     )
     panels = figure.subplots(1, 2, sharey=True)
+    # Few enough shades for the colour bar to stay a drawing. The root brings out small shares.
+    colours = colormaps["Blues"].resampled(40)
     shuffled = cells["shuffled_share"].to_numpy()[:size]
     for axes, prefix in zip(panels, ("", "own_"), strict=True):
         shares = np.vstack([cells[f"{prefix}share"].to_numpy().reshape(size, size), shuffled])
         edges = np.arange(size + 2) - 0.5
         squares = axes.pcolormesh(
-            edges[:-1], edges, shares, cmap=colormaps["Blues"].resampled(20), vmin=0, vmax=1
+            edges[:-1], edges, shares, cmap=colours, norm=PowerNorm(0.5, 0, 1)
         )
         if size <= 8:
             _write_percentages(axes, shares)
         axes.axhline(size - 0.5, color=GREY, linewidth=0.6)
-        axes.set_xticks(range(size), ids.cast(pl.String), rotation=90 * (size > 10), fontsize=7)
+        axes.set_xticks(range(size), ids.cast(pl.String), fontsize=7 if size <= 10 else 5.5)
         axes.set(title=_MEASURES[prefix][0], xlabel="Topic of the reply")
         _name_rows(axes, [*_topic_labels(topics, 30), _MEASURES["shuffled_"][0]])
     panels[0].set_ylabel("Topic of the parent")
     bar = figure.colorbar(squares, ax=panels, format=PercentFormatter(1), aspect=30, pad=0.02)
+    bar.set_ticks([0, 0.05, 0.25, 0.5, 1])
     bar.outline.set_visible(False)  # type: ignore[operator]
     return figure
 
@@ -162,6 +163,16 @@ def _dots(table: pl.DataFrame, column: str, title: str) -> Figure:
     return figure
 
 
+def _ticks(periods: pl.DataFrame) -> pl.DataFrame:
+    """Two or three periods, far enough apart for their names."""
+    if periods.is_empty():
+        return periods
+    starts = periods["start"].to_numpy()
+    is_long = len(periods["group"][0]) > len("2021-Q1")
+    wanted = np.interp([0.15, 0.85] if is_long else [0, 0.45, 0.9], [0, 1], starts[[0, -1]])
+    return periods[np.unique(np.abs(starts - wanted[:, None]).argmin(axis=1))]
+
+
 def _panels(
     figure: Figure, topics: pl.DataFrame, table: pl.DataFrame
 ) -> Iterator[tuple[Axes, pl.DataFrame]]:
@@ -170,7 +181,7 @@ def _panels(
     grid = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False).ravel()
     for spare in grid[topics.height :]:
         spare.remove()
-    for axes, topic, title in zip(grid, topics["topic"], _topic_labels(topics, 28), strict=False):
+    for axes, topic, title in zip(grid, topics["topic"], _topic_labels(topics, 26), strict=False):
         axes.set_title(title)
         axes.tick_params(labelbottom=True)
         yield axes, table.filter(pl.col("topic") == topic)
@@ -215,5 +226,5 @@ def _percent_axis(axes: Axes, which: str, most_steps: int = 5) -> None:
 def _write_percentages(axes: Axes, shares: np.ndarray) -> None:
     for (row, column), share in np.ndenumerate(shares):
         if share >= 0.005:
-            colour = "white" if share > 0.6 else "black"
+            colour = "white" if share > 0.4 else "black"
             axes.text(column, row, f"{share:.0%}", color=colour, size=6, ha="center", va="center")

@@ -13,7 +13,6 @@ from threadtopics.analysis.grouping import (
     OTHER,
     STRAY_DATES,
     Grouping,
-    find_column,
     group_by_period,
 )
 from threadtopics.analysis.transitions import DEEPEST
@@ -37,9 +36,7 @@ _LEDGER_COUNTS = (
 _TOPIC_COLUMNS = ("topic", "parent_topic", "own_topic", "parent_own_topic")
 _ID_COLUMN = re.compile(r"(^|[^a-zA-Z])(?i:id|ids|uri|url|link)$|[a-z]Id$")
 # An address, a path, a long number, a time of day, a code or a passage of text.
-_TELLING_VALUE = re.compile(
-    r"[@\\]|/.*/|(?<![.\d])\d{5}|\d:\d\d|(\d[^\W\d]+){2}\d|.{60}", re.DOTALL
-)
+_TELLING_VALUE = re.compile(r"[@\\]|/.*/|\d{5}|\d:\d\d|(\d[^\W\d]+){2}\d|.{60}", re.DOTALL)
 
 
 def describe_run(run: StoredRun) -> dict[str, Any]:
@@ -56,13 +53,12 @@ class Deposit:
     """`run` and `views` give the tables of an ordinary export, with safe names and groups."""
 
     def __init__(self, run: StoredRun, by: str | None, period: str | None, weight: str) -> None:
-        by = None if by is None else find_column(run, by)
-        if by is not None and (names_people(by) or _ID_COLUMN.search(by)):
+        views = Views.of(run, by, period, weight)
+        if views.by and (names_people(views.by) or _ID_COLUMN.search(views.by)):
             raise SettingError(
                 f"The column '{by}' could identify people; choose another --by, or drop "
                 "--anonymous."
             )
-        views = Views.of(run, by, period, weight)
         if views.periods and views.periods.period == "hour" and period is None:
             views = replace(views, periods=group_by_period(run, "day"))
         if any(each and each.period == "hour" for each in (views.periods, views.groups)):

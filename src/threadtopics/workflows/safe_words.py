@@ -16,7 +16,7 @@ from threadtopics.workflows.writing import WORDS_A_TOPIC
 
 # What is deposited must be shared by this many threads, and as many authors if there are any.
 LEAST_SHARED = 5
-_CANDIDATES = 6 * WORDS_A_TOPIC
+_CANDIDATES = 3 * WORDS_A_TOPIC
 _NAMES_AT_ONCE = 200_000
 _PERSONAL = re.compile(
     r"author|user|handle|mention|sender|recipient|mail|account|acct|nick|screen|display|owner"
