@@ -47,5 +47,5 @@ def clip(text: str, length: int) -> str:
     """At most `length` characters, ending at a space if one is near."""
     if len(text) <= length:
         return text
-    space = text.rfind(" ", length - 20, length)
+    space = text.rfind(" ", max(length - 20, 0), length)
     return text[: space if space > 0 else length - 1].rstrip() + "…"

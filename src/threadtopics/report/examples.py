@@ -33,6 +33,7 @@ class Examples:
 
     def __init__(self, run: StoredRun, sample: Sample) -> None:
         self._run = run
+        self._in_all_topics = np.maximum(run.topic_word.sum(axis=0), 1e-9)
         self._word_hash = np.random.default_rng(0).integers(2**40, size=len(run.vocabulary.words))
         first = pl.concat(self._candidates(block, run.topic_ids) for block in sample.first)
         self._shortlist(first, first)
@@ -96,7 +97,7 @@ class Examples:
 
         group = np.searchsorted(self._run.topic_ids, block.topic[chosen])[message]
         weight = self._run.topic_word[group, word]
-        share_of_uses = np.minimum(weight / np.maximum(self._run.vocabulary.counts[word], 1), 1)
+        share_of_uses = weight / self._in_all_topics[word]
         telling = share_of_uses * weight**_FREQUENCY_POWER
         score = np.bincount(message, telling, chosen.size) / (lengths + _SCORE_PADDING)
         return score, np.bincount(message, self._word_hash[word], chosen.size)

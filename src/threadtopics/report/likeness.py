@@ -24,7 +24,9 @@ def likeness(run: StoredRun) -> dict[str, Any] | None:
     matrix = similar.similarity_matrix(run, metric)
     threshold = similar.METRICS[metric].threshold
     pairs = similar.likely_duplicates(run, metric, similarity=matrix, limit=_MOST_PAIRS)
-    mapped = np.sort(np.argsort(-run.topics["messages"].to_numpy(), kind="stable")[:_MOST_ON_MAP])
+    largest_first = np.argsort(-run.topics["messages"].to_numpy(), kind="stable")
+    # A topic without words is like no other, so it has no place.
+    mapped = np.sort(largest_first[run.topic_word.any(axis=1)[largest_first]][:_MOST_ON_MAP])
     positions = map_positions(matrix[np.ix_(mapped, mapped)]).round(3).tolist()
     return {
         "title": similar.METRICS[metric].title,

@@ -77,7 +77,7 @@ def _ledger(ledger: dict[str, Any]) -> dict[str, list[Entry]]:
         "messages in the largest thread": ledger["largest_thread"],
         "steps to the deepest reply": ledger["deepest_reply"],
     }
-    groups = {
+    groups: dict[str, list[Entry]] = {
         "Rows": [
             ("Rows read", ledger["rows_read"], []),
             *(entries(ledger["dropped"], "dropped: ") or [("Dropped", 0, [])]),
@@ -109,8 +109,10 @@ def _settings(manifest: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     yield "hashtags as labels", settings["text"]["hashtag_labels"] or None
     yield "input format", manifest["ledger"]["format"]
     for name, value in settings["read"].items():
-        # Like all authors, the excluded ones are not named in the page.
-        yield name, (len(value) if name == "exclude_authors" else value) or None
+        # The page gets passed around, so it names no author unasked.
+        yield (
+            ("authors excluded", len(value) or None) if name == "exclude_authors" else (name, value)
+        )
     yield "model id", model["id"]
     yield "versions", [f"{name} {version}" for name, version in manifest["versions"].items()]
 

@@ -1,20 +1,26 @@
 """The topics' shares overall, over time and by group, under each weight."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from threadtopics.analysis.grouping import MAX_GROUPS, Grouping, group_by, group_by_period
+from threadtopics.analysis.grouping import (
+    MAX_GROUPS,
+    Grouping,
+    find_column,
+    group_by,
+    group_by_period,
+)
 from threadtopics.analysis.intervals import LEAST_THREADS, Estimate
 from threadtopics.analysis.weighting import WEIGHTS, Weighting, has_authors, topic_places
 from threadtopics.errors import SettingError
 from threadtopics.report import budget
 from threadtopics.store.stored_run import StoredRun
 
-# Without `by`, the first of these that has a few different values is compared.
+# Without `by`, the first of these that tells messages apart is compared.
 _OBVIOUS_COLUMNS = ("community", "source", "group", "category", "label", "hashtag", "language")
 _MOST_PERIODS = 400
 _NAME_LENGTH = 80
@@ -34,7 +40,7 @@ class _Measured:
 
 def trends(run: StoredRun, by: str | None) -> dict[str, Any]:
     """`shares` by weight; `time` and `groups`, each a view or None; `noTime`, the reason."""
-    column, chosen = (by, group_by(run, by)) if by is not None else _obvious_grouping(run)
+    column, chosen = _compared(run, by)
     groupings = {"all": Grouping(["all"], np.zeros(run.manifest["ledger"]["messages"], np.int8))}
     no_time = None
     if chosen and chosen.period:
@@ -75,13 +81,16 @@ def triples(estimate: Estimate, part: Any) -> list[list[float | None] | None]:
     return [None if cell[0] is None else cell for cell in known]
 
 
-def _obvious_grouping(run: StoredRun) -> tuple[str | None, Grouping | None]:
-    messages = run.scan_messages()
-    columns = {name.casefold(): name for name in messages.collect_schema()}
+def _compared(run: StoredRun, by: str | None) -> tuple[str | None, Grouping | None]:
+    if by is not None:
+        return find_column(run, by), group_by(run, by)
+    columns = {name.casefold(): name for name in run.scan_messages().collect_schema()}
     for column in filter(None, map(columns.get, _OBVIOUS_COLUMNS)):
-        values = messages.select(pl.col(column).drop_nulls().unique().len())
-        if values.collect(engine="streaming").item() > 1:
-            return column, group_by(run, column)
+        # Nobody asked for this column, so an empty one is no mistake.
+        with suppress(SettingError):
+            grouping = group_by(run, column)
+            if not grouping.period and np.ptp(grouping.codes):
+                return column, grouping
     return None, None
 
 

@@ -48,7 +48,8 @@ export function showInSteps(list, items, step, draw) {
     const added = items.slice(shown, shown + step).map(draw);
     list.append(...added);
     shown += added.length;
-    more.textContent = `Show more (${items.length - shown} left)`;
+    more.dataset.left = items.length - shown;
+    more.textContent = `Show more (${more.dataset.left} left)`;
     more.hidden = shown === items.length;
     return added;
   }

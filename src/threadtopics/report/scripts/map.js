@@ -22,7 +22,8 @@ function circles(width, height) {
     return (point) => margin + fraction(point[axis]) * (length - 2 * margin);
   };
   const [across, down] = [stretch("x", width), stretch("y", height)];
-  const radius = ({ messages }) => Math.sqrt((0.03 * width * height * messages) / total);
+  const ink = points.length > MANY ? 0.015 : 0.03;
+  const radius = ({ messages }) => Math.sqrt((ink * width * height * messages) / total);
   return points
     .map((point) => ({ ...point, x: across(point), y: down(point), r: radius(point) }))
     .map((point) => ({ ...point, r: Math.max(10, Math.min(point.r, 44)) }))
@@ -60,7 +61,8 @@ function labels(placed, width, height) {
     !taken.some((other) => overlap(box, other));
 
   return placed.map(({ id, x, y, r }) => {
-    for (const text of [nameOf(id), nameOf(id).split(" / ")[0]]) {
+    const [firstWord] = nameOf(id).split(" / ");
+    for (const text of placed.length > MANY ? [firstWord] : [nameOf(id), firstWord]) {
       const half = ruler.measureText(text).width / 2 + 3;
       const [beside, beyond] = [r + half + 1, r + LABEL_HEIGHT / 2 + 1];
       const inside = Math.max(half + 1, Math.min(x, width - half - 1));

@@ -1,6 +1,6 @@
 // A quoted message, under its parent.
 
-import { html } from "./dom.js";
+import { html, userText } from "./dom.js";
 import { percent } from "./format.js";
 import { chip } from "./labels.js";
 
@@ -28,7 +28,7 @@ export function messageText(text, pattern) {
 
 export function messageFacts(message, ...more) {
   const facts = [
-    html("span", {}, "id ", html("bdi", { class: "id" }, message.id)),
+    html("span", {}, "id ", userText(message.id, { class: "id" })),
     message.time?.slice(0, 10),
     message.basis === "context" && "topic from its thread",
     message.probability < 0.995 && `topic probability ${percent(message.probability, 0)}`,
@@ -39,7 +39,7 @@ export function messageFacts(message, ...more) {
 function parentQuote(parent) {
   const text =
     parent.text === undefined
-      ? html("p", { class: "text absent" }, "(a text that is quoted for this topic already)")
+      ? html("p", { class: "text absent" }, "(id ", userText(parent.id), ", whose text is quoted already)")
       : messageText(parent.text);
   return html("div", { class: "parent", title: `Parent, id ${parent.id}` }, chip(parent.topic), text);
 }

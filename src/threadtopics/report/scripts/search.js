@@ -49,8 +49,8 @@ function search(query, quoted) {
   const more = showInSteps(list, messages, 12, (message) =>
     html("li", {}, topicLink(message.topic), messageText(message.text, pattern), messageFacts(message)),
   );
-  const scope = `Only the ${count(quoted.length, "message")} quoted in this page are searched.`;
-  show(byId("found"), list, more, html("p", { class: "note" }, `${scope} All are in messages.csv.`));
+  const scope = `The search covers the ${count(quoted.length, "message")} in this page’s examples and conversations.`;
+  show(byId("found"), list, more, html("p", { class: "note" }, `${scope} messages.csv has them all.`));
 }
 
 export function startSearch() {

@@ -3,7 +3,7 @@
 import { at } from "./charts.js";
 import { button, byId, html, numberTable, show, svg, userText } from "./dom.js";
 import { groupOf, merge, nameOf, rename, separate } from "./edits.js";
-import { count, estimate, percent } from "./format.js";
+import { count, estimate, interval, percent } from "./format.js";
 import { chip, colour, mergeButton, topicLink, topicName, topicOption } from "./labels.js";
 import { timeChart } from "./over_time.js";
 import { example, wordPattern } from "./quote.js";
@@ -24,7 +24,7 @@ function words({ id, place }) {
       html("small", {}, percent(ownShare, 0)),
     ),
   );
-  const caption = "A longer bar is a word used more. The percentage is how much of its use falls in this topic.";
+  const caption = "A longer bar is a word that the topic uses more. At 100%, no other topic uses it.";
   return part("Distinctive words", caption, html("ol", { class: `word-bars ${colour(id)}` }, rows));
 }
 
@@ -95,7 +95,8 @@ export function refreshEditor(id) {
 }
 
 export function topicView(topic, ...actions) {
-  const share = `${estimate(run.shares[weight()][topic.place])} of ${weight()}s`;
+  const value = run.shares[weight()][topic.place];
+  const share = `${percent(value[0])} of all ${weight()}s (${interval(value)})`;
   return [
     html("h2", { id: "panel-title", tabindex: -1 }, chip(topic.id), topicName(topic.id)),
     html("p", { class: "size" }, `${count(topic.messages, "message")} · ${share}`, actions),
