@@ -41,8 +41,8 @@ def tally_of(counts: np.ndarray, weight: str = "message") -> Tally:
     """Each corpus is a group, with threads of its own."""
     corpora, threads, topics = counts.shape
     thread, topic = np.divmod(np.arange(counts.size).repeat(counts.ravel()), topics)
-    weights = None if weight == "message" else 1 / counts.sum(axis=2).ravel()[thread]
-    return Tally(thread // threads, thread, topic, (corpora, topics), weights)
+    sharers = None if weight == "message" else counts.sum(axis=2).ravel()[thread]
+    return Tally(thread // threads, thread, topic, (corpora, topics), sharers)
 
 
 def share_coverage(setting: Setting, corpora: int) -> np.ndarray:

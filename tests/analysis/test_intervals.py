@@ -12,7 +12,7 @@ def random_messages(seed):
     random = np.random.default_rng(seed)
     thread = np.minimum(random.geometric(0.1, 300), 25)
     category = np.where(random.random(300) < 0.6, thread % 4, random.integers(0, 4, 300))
-    return random.integers(0, 3, 300), thread, category, random.random(300)
+    return random.integers(0, 3, 300), thread, category, random.integers(1, 9, 300)
 
 
 def tally_of_threads(*groups):
@@ -25,8 +25,8 @@ def tally_of_threads(*groups):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_sums_equal_leaving_out_each_thread(seed):
-    group, thread, category, weight = random_messages(seed)
-    tally = Tally(group, thread, category, (3, 4), weight)
+    group, thread, category, sharers = random_messages(seed)
+    tally, weight = Tally(group, thread, category, (3, 4), sharers), 1 / sharers
     moved = changes(group, thread, category, weight, (3, 4))
     assert tally.shares.value == pytest.approx(weighted_shares(group, category, weight, (3, 4)))
     assert tally._variance == pytest.approx((moved**2).sum(axis=0))
@@ -38,8 +38,8 @@ def test_the_order_of_messages_changes_no_bit():
     columns = random_messages(0)
     order = np.random.default_rng(1).permutation(300)
     first, second = (
-        Tally(group, thread, category, (3, 4), weight).differences(0)
-        for group, thread, category, weight in (columns, [column[order] for column in columns])
+        Tally(group, thread, category, (3, 4), sharers).differences(0)
+        for group, thread, category, sharers in (columns, [column[order] for column in columns])
     )
     assert np.array_equal(first.low, second.low)
     assert np.array_equal(first.high, second.high)

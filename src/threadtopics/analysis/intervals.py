@@ -34,6 +34,7 @@ class Tally:
 
     A *cell* is a group, thread and category that occur together; a *part* is all that a thread
     has in one group. Both are kept sorted, so no sum depends on the order of the messages.
+    A message weighs one over its number of `sharers`, or 1.
     """
 
     def __init__(
@@ -42,12 +43,12 @@ class Tally:
         thread: np.ndarray,
         category: np.ndarray,
         shape: tuple[int, int],
-        weight: np.ndarray | None = None,
+        sharers: np.ndarray | None = None,
     ) -> None:
         self.shape = n_groups, n_categories = shape
         self._n_threads = int(thread.max(initial=0)) + 1
         key = (group.astype(np.int64) * self._n_threads + thread) * n_categories + category
-        key, cell_messages, cell_weight = _summed(key, weight)
+        key, cell_messages, cell_weight = _summed(key, sharers)
         self._category = (key % n_categories).astype(np.int32)
         key //= n_categories
         starts = _run_starts(key)
@@ -182,14 +183,22 @@ def _wilson(share: np.ndarray, inverse_count: np.ndarray) -> tuple[np.ndarray, n
     return (middle - half).clip(0, share), (middle + half).clip(share, 1)
 
 
-def _summed(key: np.ndarray, weight: np.ndarray | None) -> tuple[np.ndarray, ...]:
-    """The distinct keys, rising, with the count and weight of each. Sorts `key` in place."""
-    if weight is not None:
-        weight = weight[np.lexsort((weight, key))]
-    key.sort()
+def _summed(key: np.ndarray, sharers: np.ndarray | None) -> tuple[np.ndarray, ...]:
+    """The distinct keys, rising, with the count and weight of each. Overwrites `key`."""
+    if sharers is None:
+        key.sort()
+    else:
+        # The weight rides in the key, as one plain sort is several times faster than an argsort.
+        occurs = np.bincount(sharers, minlength=1) > 0
+        sizes = np.flatnonzero(occurs)
+        key *= sizes.size
+        key += (occurs.cumsum() - 1)[sharers]
+        key.sort()
+        weight = (1 / sizes)[key % sizes.size]
+        key //= sizes.size
     starts = _run_starts(key)
     counts = _gaps(starts, key.size).astype(np.float64)
-    return key[starts], counts, counts if weight is None else np.add.reduceat(weight, starts)
+    return key[starts], counts, counts if sharers is None else np.add.reduceat(weight, starts)
 
 
 def _run_starts(rising: np.ndarray) -> np.ndarray:

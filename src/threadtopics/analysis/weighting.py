@@ -62,9 +62,9 @@ class Weighting:
             kept &= self._author[rows] >= 0
         units = [unit[rows][kept] for unit in (self._thread, self._author) if unit is not None]
         group, category = group[kept], category[kept]
-        weight = None if self._weight == "message" else _once_each(group, units[-1])
+        sharers = None if self._weight == "message" else _sharers(group, units[-1])
         messages = np.bincount(group * np.int64(shape[1]) + category, minlength=np.prod(shape))
-        tallies = [Tally(group, unit, category, shape, weight) for unit in units]
+        tallies = [Tally(group, unit, category, shape, sharers) for unit in units]
         return Counted(messages.reshape(shape), tallies)
 
 
@@ -100,8 +100,7 @@ def author_numbers(run: StoredRun) -> np.ndarray:
     return (ranks.cast(pl.Int32) - 1).fill_null(-1).to_numpy()
 
 
-def _once_each(group: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    """Weights that sum to 1 over each unit's messages in each group."""
+def _sharers(group: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """For each message, how many its thread or author has in its group."""
     key = group * np.int64(unit.max(initial=0) + 1) + unit
-    _, place, sizes = np.unique(key, return_inverse=True, return_counts=True)
-    return (1 / sizes)[place]
+    return pl.DataFrame({"key": key}).select(pl.len().over("key")).to_series().to_numpy()

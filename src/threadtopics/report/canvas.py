@@ -51,7 +51,8 @@ class TopicFigure(Figure):
         repeatable: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "threadtopics"}
         with matplotlib.rc_context(repeatable), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
-            super().savefig(fname, **({"metadata": {"Date": None}} | options))
+            options.setdefault("metadata", {"Date": None})
+            super().savefig(fname, **options)
 
     def _repr_svg_(self) -> str:
         text = io.StringIO()

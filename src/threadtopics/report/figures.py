@@ -120,7 +120,7 @@ def transitions_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
     panels[0].set_ylabel("Topic of the parent")
     bar = figure.colorbar(squares, ax=panels, format=PercentFormatter(1), aspect=30, pad=0.02)
     bar.set_ticks([0, 0.05, 0.25, 0.5, 1])
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     return figure
 
 

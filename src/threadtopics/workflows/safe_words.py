@@ -38,7 +38,8 @@ def naming_words(run: StoredRun, words: Collection[str]) -> set[str]:
     """
     wanted = pl.Series(list(words), dtype=pl.String)
     bare = wanted.str.strip_chars_start("#")
-    messages, found = run.scan_messages(), set()
+    messages = run.scan_messages()
+    found: set[str] = set()
     for place, (column, dtype) in enumerate(messages.collect_schema().items()):
         values = messages.select(value=pl.nth(place))
         if column in ("id", "parent_id", "thread_id"):
@@ -78,7 +79,7 @@ def safe_topics(run: StoredRun, author: np.ndarray | None) -> tuple[pl.DataFrame
         if candidates.issuperset(phrase.word_ids)
         and len(phrase.text.split()) == len(phrase.word_ids)
     ]
-    runs = [(word,) for word in candidates] + [tuple(phrase.word_ids) for phrase in phrases]
+    runs = [tuple(phrase.word_ids) for phrase in phrases] + [(word,) for word in candidates]
     shared = _widely_used(run, runs, author)
 
     is_safe = np.zeros(len(vocabulary.words), bool)
@@ -101,7 +102,8 @@ def safe_topics(run: StoredRun, author: np.ndarray | None) -> tuple[pl.DataFrame
 
 
 def _in_names(names: pl.Series, words: pl.Series) -> set[str]:
-    whole, parts = set(), [pl.Series(dtype=pl.String)]
+    whole: set[str] = set()
+    parts = [pl.Series(dtype=pl.String)]
     for first in range(0, len(names), _NAMES_AT_ONCE):
         some = names.slice(first, _NAMES_AT_ONCE).str.replace(r"^(?:/?u/|@)", "")
         plain = standard_spelling(some.str.strip_chars())
