@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -70,8 +72,24 @@ def test_a_topic_is_identical_to_its_double_unless_it_is_empty(metric, table):
     assert found == pytest.approx(table.any(axis=1).astype(float), abs=1e-5)
 
 
+def test_combined_is_cosine_for_a_topic_without_vectors():
+    topics = Topics(np.array([[3.0, 4, 0], [0, 4, 3], [0, 1, 0]]), np.ones(3), np.diag([1.0, 0, 1]))
+    assert similarity_within(topics, "combined")[0] == pytest.approx([1, (0.64 + 0) / 2, 0.8])
+
+
 @given(weights)
 def test_a_topic_is_never_its_own_nearest(table):
     nearest = nearest_topics(similarity_within(topics_of(table), "cosine"), 10)
     assert nearest.shape == (len(table), len(table) - 1)
     assert not (nearest == np.arange(len(table))[:, None]).any()
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_no_metric_copies_the_table_of_words(metric):
+    table = np.random.default_rng(0).random((20, 100_000), np.float32)
+    topics = Topics(table, np.ones(100_000), np.tile(VECTORS, (5_000, 1)))
+    tracemalloc.start()
+    similarity_within(topics, metric)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < table.nbytes / 2

@@ -155,6 +155,12 @@ def test_hashtags_as_labels_are_kept_out_of_the_words(tmp_path):
     assert "#bike" not in threadtopics.load(tmp_path / runs["run"][0]).stored.vocabulary.words
 
 
+def test_labels_may_be_in_a_column_named_topic(tmp_path):
+    frame = forum().rename({"label": "topic"})
+    runs = threadtopics.compare(frame, tmp_path, labels="topic", **SMALL | {"n_topics": 2}).runs
+    assert 0.4 < runs["nmi"].item() < 0.9
+
+
 def test_the_command_says_what_one_thread_cannot_show(cli, tmp_path):
     forum(1).write_csv(tmp_path / "one.csv")
     command = ("compare", tmp_path / "one.csv", "-o", tmp_path / "out", "-k", "2,3", "--seeds", 1)

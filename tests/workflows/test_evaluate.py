@@ -24,6 +24,7 @@ def labelled():
         .otherwise(pl.concat_list(label)),
         code=label.rank("dense").cast(pl.Float64),
         topic=label,
+        community=label,
         partly=pl.when(row >= 12).then(label).otherwise(pl.lit(" ")),
         crossed=row % 4,
         constant=pl.lit("same"),
@@ -51,7 +52,7 @@ def test_agreement_is_scikit_learns_on_the_messages_that_have_a_topic(labelled):
     assert result["messages_without_topic"] == result["labels"]["with_label_but_no_topic"] == 1
 
 
-@pytest.mark.parametrize("column", ["LABEL", "messy", "tags", "code", "topic"])
+@pytest.mark.parametrize("column", ["LABEL", "messy", "tags", "code", "topic", "subreddit"])
 def test_labels_in_any_form_score_alike(labelled, column):
     clean, result = scored(labelled, "label"), scored(labelled, column)
     assert clean["nmi"] > 0.8

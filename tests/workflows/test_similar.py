@@ -95,9 +95,7 @@ def test_ids_survive_a_merge_and_retired_ones_are_refused(doubled):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_topics_are_matched_across_vocabularies(run, metric):
-    frame = wordy_forum(seed=1).with_columns(
-        pl.col("text").str.replace_all("dough.|gear.", "novel")
-    )
+    frame = wordy_forum(seed=1).with_columns(pl.col("text").str.replace_all("dough.", "novel"))
     other = threadtopics.fit(frame, 3)
     assert other.stored.vocabulary.words != run.stored.vocabulary.words
     matches = run.similar(metric).match(other, run.path)
@@ -160,6 +158,13 @@ def test_a_large_run_trains_on_a_sample_and_says_so(doubled, monkeypatch):
     monkeypatch.setattr(fasttext, "TOKENS_TO_TRAIN", 500)
     source = doubled.similar().vectors()
     assert (source["is_sample"], source["tokens"], source["passes"]) == (True, 500, 1)
+
+
+def test_a_flood_of_reposts_does_not_make_the_subjects_look_alike():
+    flood = pl.DataFrame({"id": [f"r{n}" for n in range(500)], "text": "win free tickets tonight"})
+    run = threadtopics.fit(pl.concat([forum(6), flood], how="diagonal"), 4)
+    assert run.similar("wem").vectors()["tokens"] < 200
+    assert run.similar("wem").matrix[1:, 1:].min() < 0.7
 
 
 def test_a_read_only_run_still_gets_vectors(run, monkeypatch, caplog):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from threadtopics.compiled import vector_kernel
 from threadtopics.progress import progress
@@ -17,9 +18,12 @@ DIMENSIONS = 100
 WINDOW = 5
 NEGATIVES = 3
 SUBWORD_LETTERS = 5
-# A large run is sampled down to this many tokens, and a small one is read until it reaches them.
+# Training reads about this many tokens at most, so a larger run is sampled.
 TOKENS_TO_TRAIN = 2_500_000
-_MOST_PASSES = 20
+_USUAL_PASSES = 20
+# With less training than this, the vectors of a small run stay all alike.
+_LEAST_TOKENS_TO_TRAIN = 100_000
+_TOKENS_OF_A_TINY_RUN = 200
 _FIRST_RATE = 0.05
 # Words that are commoner than this are thinned out.
 _COMMON_SHARE = 1e-3
@@ -40,7 +44,8 @@ def train_fasttext(
     """A row for each word, of zeros if the sample lacks it, and a record of the training."""
     tokens, threads, is_sample = _sample(blocks)
     counts = np.bincount(tokens, minlength=len(words))
-    passes = int(np.clip(round(TOKENS_TO_TRAIN / max(tokens.size, 1)), 1, _MOST_PASSES))
+    size = max(tokens.size, _TOKENS_OF_A_TINY_RUN)
+    passes = round(min(max(_USUAL_PASSES * size, _LEAST_TOKENS_TO_TRAIN), TOKENS_TO_TRAIN) / size)
     source = {"file": None, "tokens": tokens.size, "is_sample": is_sample, "passes": passes}
     if np.count_nonzero(counts) < 2:
         return np.zeros((len(words), DIMENSIONS), np.float32), source
@@ -48,7 +53,7 @@ def train_fasttext(
     random = np.random.default_rng(0)
     network = new_network(words, random)
     noise = counts**0.75
-    negatives = random.choice(len(words), 1_000_003, p=noise / noise.sum()).astype(np.int32)
+    negatives = random.choice(len(words), 300_007, p=noise / noise.sum()).astype(np.int32)
     rarity = _COMMON_SHARE * tokens.size / np.maximum(counts, 1)
     chance_to_stay = np.sqrt(rarity) + rarity
     starts = [*range(0, tokens.size, _TOKENS_A_STEP)] * passes
@@ -88,9 +93,11 @@ def new_network(words: Sequence[str], random: np.random.Generator) -> Network:
 def _sample(blocks: Iterable[Corpus]) -> tuple[np.ndarray, np.ndarray, bool]:
     """The first tokens, the thread of each, and whether more were left. Thread order is a hash."""
     tokens, threads, n_threads = [], [], 0
+    seen: set[bytes] = set()
     for block in blocks:
-        tokens.append(block.word_ids)
-        threads.append(np.repeat(block.thread_of + n_threads, block.lengths))
+        is_new = np.repeat(_first_copies(block, seen), block.lengths)
+        tokens.append(block.word_ids[is_new])
+        threads.append(np.repeat(block.thread_of + n_threads, block.lengths)[is_new])
         n_threads += block.n_threads
         if is_sample := sum(map(len, tokens)) > TOKENS_TO_TRAIN:
             break
@@ -98,11 +105,23 @@ def _sample(blocks: Iterable[Corpus]) -> tuple[np.ndarray, np.ndarray, bool]:
     return np.concatenate(tokens)[kept], np.concatenate(threads)[kept], is_sample
 
 
+def _first_copies(block: Corpus, seen: set[bytes]) -> np.ndarray:
+    """A repeated message is read once, or a flood of reposts would shape every vector."""
+    is_first = block.copies == 1
+    for message in np.flatnonzero(~is_first):
+        words = block.word_ids[block.offsets[message] : block.offsets[message + 1]].tobytes()
+        is_first[message] = words not in seen
+        seen.add(words)
+    return is_first
+
+
 def _centred(network: Network, counts: np.ndarray) -> np.ndarray:
     """Vectors from little text all point one way, which would make every two words look alike."""
-    values = np.add.reduceat(network.inputs[network.parts], network.part_starts[:-1])
+    ones = np.ones(network.parts.size, np.float32)
+    shape = counts.size, len(network.inputs)
+    values = csr_array((ones, network.parts, network.part_starts), shape) @ network.inputs
     values /= np.linalg.norm(values, axis=1, keepdims=True)
-    values -= np.average(values, axis=0, weights=counts.astype(np.float32))
+    values -= np.einsum("w,wd->d", (counts / counts.sum()).astype(np.float32), values)
     values[counts == 0] = 0
     return values
 

@@ -8,6 +8,8 @@ import polars as pl
 
 from threadtopics.analysis.grouping import find_name
 from threadtopics.errors import SettingError
+from threadtopics.readers.header import name_key
+from threadtopics.readers.names import ROLE_KEYS
 from threadtopics.store.messages import LABEL_SCHEMA
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.text.words import standard_spelling
@@ -39,12 +41,13 @@ class LabelColumn:
 
 
 def find_label_column(wanted: str, columns: Sequence[str]) -> str:
-    """The input's own column, also where it was renamed to make room for one of ours."""
+    """The input's own column, also where the run has it under another name."""
     names = [name for name in columns if name not in ("id", "text", *LABEL_SCHEMA)]
     key = wanted.strip().casefold()
     folded = {name.casefold(): name for name in names}
     if key not in folded:
-        for renamed in (f"input_{key}", f"{key}_original"):
+        roles = (role for role, keys in ROLE_KEYS.items() if name_key(wanted) in keys)
+        for renamed in (f"input_{key}", f"{key}_original", *roles):
             if renamed in folded:
                 return folded[renamed]
         if key in HASHTAG_COLUMNS:

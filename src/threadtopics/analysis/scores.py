@@ -68,8 +68,9 @@ def score_words(
 
 
 def score_redundancy(scores: Scores, run: StoredRun) -> None:
-    """How similar a topic is to its nearest, on average."""
+    """How similar a topic is to its nearest, on average over the topics that have words."""
     similarity = similarity_matrix(run, BEST_WITHOUT_VECTORS)
+    similarity[~run.topic_word.any(axis=1)] = np.nan
     np.fill_diagonal(similarity, np.nan)
     scores.average("redundancy", np.fmax.reduce(similarity, axis=1), "there is only one topic")
 

@@ -26,24 +26,24 @@ class Metric:
 
 
 METRICS = {
-    "cosine": Metric("cosine", "How far two topics give weight to the same frequent words.", 0.6),
+    "cosine": Metric("cosine", "How far two topics give weight to the same frequent words.", 0.5),
     "js": Metric(
-        "Jensen-Shannon", "One minus the Jensen-Shannon divergence of all their words.", 0.55
+        "Jensen-Shannon", "One minus the Jensen-Shannon divergence of all their words.", 0.4
     ),
     "hellinger": Metric(
-        "Hellinger", "One minus the Hellinger distance between all their words.", 0.35
+        "Hellinger", "One minus the Hellinger distance between all their words.", 0.25
     ),
     "wem": Metric(
         "word embeddings",
         "How close in meaning each top word is to the other topic's nearest top word.",
-        0.85,
+        0.75,
         needs_vectors=True,
     ),
     "combined": Metric(
         "cosine and word embeddings",
         "The mean of how far two topics share frequent words and how close in meaning their top "
         "words are.",
-        0.7,
+        0.6,
         needs_vectors=True,
     ),
 }
@@ -95,7 +95,9 @@ def best_available_metric(run: StoredRun) -> str:
 def similarity_between(first: Topics, second: Topics, metric: str) -> np.ndarray:
     """Topics of `first` by topics of `second`, which share a vocabulary. 1 is identical."""
     if metric == "combined":
-        return sum(similarity_between(first, second, part) for part in ("cosine", "wem")) / 2
+        by_words, by_meaning = (similarity_between(first, second, m) for m in ("cosine", "wem"))
+        has_meaning = np.outer(*([len(rows) for rows in side.embedded] for side in (first, second)))
+        return np.where(has_meaning, (by_words + by_meaning) / 2, by_words)
     if metric == "wem":
         return metrics.word_embedding(first.embedded, second.embedded)
     measure = {

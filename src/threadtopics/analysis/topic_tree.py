@@ -1,13 +1,15 @@
 """Topics grouped into broader themes, and laid out on a map. Both start from their similarity."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from threadtopics.analysis.top_words import name_from
+from threadtopics.analysis.top_words import name_from, top_word_ids
 from threadtopics.store.stored_run import StoredRun
+from threadtopics.text.vocabulary import Vocabulary
 
+# Themes are broad, so they are named from this many of the commonest words.
+_NAMING_WORDS = 5_000
 _MAP_STEPS = 60
 
 
@@ -27,27 +29,26 @@ class Node:
 
 def topic_tree(run: StoredRun, similarity: np.ndarray) -> list[Node]:
     """The K topics as in `run.topic_ids`, then K - 1 themes, closest first, the root last."""
-    nodes: list[Node] = []
-    scores: list[Counter[str]] = []
-    rows = run.topics.select("topic", "name", "messages", "words").rows()
-    for topic, name, messages, words in rows:
-        nodes.append(Node(name, (topic,), messages))
-        # A theme is named by words that rank high, in large topics, and in several of them.
-        weight = 1000 * (messages + 1) ** 0.5
-        scores.append(Counter({word: int(weight / (rank + 2)) for rank, word in enumerate(words)}))
-    for *branches, closeness in average_linkage(similarity):
-        large, small = sorted(map(int, branches), key=lambda node: (-nodes[node].messages, node))
-        scores.append(Counter(dict((scores[large] + scores[small]).most_common(60))))
-        nodes.append(
-            Node(
-                name_from(list(scores[-1])),
-                nodes[large].topics + nodes[small].topics,
-                nodes[large].messages + nodes[small].messages,
-                closeness,
-                (large, small),
-            )
-        )
+    rows = run.topics.select("topic", "name", "messages").rows()
+    nodes = [Node(name, (topic,), messages) for topic, name, messages in rows]
+    weights = run.topic_word[:, :_NAMING_WORDS]
+    everywhere = np.maximum(weights.sum(axis=0), 1e-9)
+    # For each node that is not yet joined: the sum of its topics' weights, and of their roots.
+    sums = {place: np.stack([row, np.sqrt(row)]) for place, row in enumerate(weights)}
+    for first, second, closeness in average_linkage(similarity):
+        places = sorted((first, second), key=lambda place: (-nodes[place].messages, place))
+        large, small = (nodes[place] for place in places)
+        total, spread = sums[len(nodes)] = sums.pop(first) + sums.pop(second)
+        # A theme is named by words that many of its topics use, and few other topics.
+        name = _name(run.vocabulary, (spread * total / everywhere) ** 2) or large.name
+        topics, messages = large.topics + small.topics, large.messages + small.messages
+        nodes.append(Node(name, topics, messages, closeness, tuple(places)))
     return nodes
+
+
+def _name(vocabulary: Vocabulary, weights: np.ndarray) -> str | None:
+    (best,) = top_word_ids(weights[None], vocabulary.counts[: weights.size], 10)
+    return name_from([vocabulary.words[word] for word in best]) if best.size else None
 
 
 def broad_themes(nodes: list[Node], n_themes: int | None = None) -> list[Node]:

@@ -17,6 +17,7 @@ from threadtopics.leaders.detector import Detector
 from threadtopics.models.registry import DEFAULT_MODEL, make_model
 from threadtopics.progress import logger, progress
 from threadtopics.report.comparison import write_comparison
+from threadtopics.store.messages import LABEL_SCHEMA
 from threadtopics.store.spreadsheet import write_csv
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.workflows import comparison_folder as layout
@@ -101,8 +102,7 @@ def compare(
         detector = Detector.from_json(shared.detector)
         prepared = prepare(named, shared.read, shared.text, detector, source, workers)
         if labels is not None:
-            columns = {name: None for schema in spool_of(source).schemas() for name in schema}
-            find_label_column(labels, [*columns, *["hashtag"] * shared.text.hashtag_labels])
+            find_label_column(labels, _columns_to_come(source, shared))
         layout.claim(folder, spool_of(source), shared, force=force)
 
         takes_turns = not workers.is_remote and prepared.ledger["messages"] >= _MESSAGES_FOR_TURNS
@@ -147,6 +147,13 @@ def _grid(
             check_settings(first)
             grid += [replace(first, seed=seed) for seed in range(seeds)]
     return grid
+
+
+def _columns_to_come(source: Scratch, settings: FitSettings) -> list[str]:
+    """The columns that the runs will have, so that a wrong name is found before any fit."""
+    read = (name for schema in spool_of(source).schemas() for name in schema)
+    carried = (f"input_{name}" if name in LABEL_SCHEMA else name for name in read)
+    return [*dict.fromkeys([*carried, "thread_id", *["hashtag"] * settings.text.hashtag_labels])]
 
 
 def _unfinished(cells: list[Cell], prepared: Prepared, held_out: bool) -> list[tuple[Cell, Path]]:
