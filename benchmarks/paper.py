@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import datasets
+from benchmarks.counted_twice import CountedTwice
 from threadtopics.analysis.agreement import nmi
 from threadtopics.analysis.coherence import (
     DIVERSITY_WORDS,
@@ -62,13 +63,15 @@ PUBLISHED = {
         (120.9, 127.2, 101.6, 106.0, 97.2, 104.9),
     ),
 }
-NAMES = [*PUBLISHED, "leadbp"]
+TITLES = MODELS | {"counted-twice": "LeadLDA, counted twice"}
+NAMES = [*PUBLISHED, "counted-twice", "leadbp"]
 FORMATS = {"NMI": ".3f", "NPMI": ".3f", "Diversity": ".2f"}
 
 
 def fit(name: str, month: str, n_topics: int, refit: bool) -> Arrays:
     """The topics' word weights and each message's topic, under the model's defaults."""
-    corpus, model = datasets.load(month).corpus, make_model(name, n_topics=n_topics)
+    corpus = datasets.load(month).corpus
+    model = make_model(name, n_topics=n_topics) if name in MODELS else CountedTwice(n_topics)
     digest = hashlib.sha256(repr(model.settings()).encode())
     for array in corpus.arrays().values():
         digest.update(array)
@@ -116,18 +119,14 @@ def print_tables(scores: dict[str, list[dict[int | str, float]]]) -> None:
     for row, n in enumerate(HASHTAG_WORDS):
         rows = {}
         for name, cells in scores.items():
-            beside = (
-                [f" ({value})" for value in PUBLISHED[name][row]] if name in PUBLISHED else None
-            )
-            rows[MODELS[name]] = [
-                f"{cell[n]:.1f}{beside[column] if beside else ''}"
-                for column, cell in enumerate(cells)
-            ]
+            rows[TITLES[name]] = [f"{cell[n]:.1f}" for cell in cells]
+            for column, value in enumerate(PUBLISHED[name][row] if name in PUBLISHED else ()):
+                rows[TITLES[name]][column] += f" ({value})"
         rows["*commonest words*"] = [f"{cell[n]:.1f}" for cell in commonest]
         print_table(f"Hashtag coherence, top {n} words: measured (published)", rows)
     for measure, style in FORMATS.items():
         rows = {
-            MODELS[name]: [format(cell[measure], style) for cell in cells]
+            TITLES[name]: [format(cell[measure], style) for cell in cells]
             for name, cells in scores.items()
         }
         print_table(measure, rows)

@@ -36,3 +36,8 @@ def vector_kernel(function: Function) -> Function:
 def inline_kernel(function: Function) -> Function:
     """A small helper that is compiled into each kernel that calls it."""
     return _compile(function, inline="always")
+
+
+def bare_kernel(function: Function) -> Function:
+    """A kernel that makes no array, so it counts no references. LLVM inlines it into callers."""
+    return _compile(function, _nrt=False, forceinline=True)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from threadtopics.compiled import bare_kernel
 from threadtopics.models.lanes import (
     LANES,
-    bare_kernel,
     bits_above,
     element,
     keep_loops_rolled,

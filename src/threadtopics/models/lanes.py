@@ -4,7 +4,7 @@ A sampler's loop over topics is too short for the compiler to vectorise well, so
 step through rows that are padded to whole lanes. LLVM maps these onto whatever the CPU has, and
 no sum is reordered, so a chain is the same on every CPU.
 
-Numba's cache of a sampler does not notice an edit here: delete `__pycache__` after one.
+Numba's cache of a sampler does not notice an edit here or in draws.py: delete `__pycache__`.
 """
 
 import operator
@@ -16,16 +16,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from threadtopics.compiled import _compile
-
 LANES = 16
 _CACHE_LINE = 64
 _INDEX = ir.IntType(32)
 _INDICES = ir.VectorType(_INDEX, LANES)
-
-
-def bare_kernel(function: Any) -> Any:
-    return _compile(function, _nrt=False, forceinline=True)
 
 
 def padded(size: int) -> int:

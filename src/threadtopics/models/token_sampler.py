@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from threadtopics.compiled import bare_kernel
 from threadtopics.models.blocks import Arrays
 from threadtopics.models.chain import Sampler, cross_count
 from threadtopics.models.draws import stay_or_move, sweep_key, uniform, word_ahead
 from threadtopics.models.lanes import (
     LANES,
-    bare_kernel,
     bits_above,
     doubles,
     filled,

@@ -84,7 +84,7 @@ class TreeSampler(Sampler):
                 counts, padded_copy(counts.sum(axis)), float(prior), outcomes * float(prior)
             )
 
-        self._counts = Counts(
+        self.counts = Counts(
             table(words, 0, self.word_prior, corpus.n_words),
             background,
             table(mixtures, 1, self.mixture_prior, n_topics),
@@ -101,7 +101,7 @@ class TreeSampler(Sampler):
         sweep_trees(
             self._forest,
             *(self.assignments[name] for name in ("topic", "role", "switch")),
-            self._counts,
+            self.counts,
             self._scratch,
             sweep_key(random),
         )

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from threadtopics.compiled import bare_kernel
 from threadtopics.models.draws import locate, uniform, word_ahead
 from threadtopics.models.lanes import (
     LANES,
-    bare_kernel,
     doubles,
     filled,
     keep_loops_rolled,
