@@ -1,17 +1,66 @@
-"""The number of topics, when the user gives none."""
+"""The number of topics, when the user gives none.
 
+Threads are clustered into too many topics, which are merged step by step. At each step every
+thread is predicted from the topics of all the others.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
 from threadtopics.models.blocks import Blocks
+from threadtopics.models.leadbp.axes import first_clusters
+from threadtopics.models.leadbp.clustering import Clustering
+from threadtopics.models.leadbp.table import Table, tabulate
+
+MOST_TOPICS = 120
+# Prediction is nearly flat around its best, and fewer topics are easier to read.
+ENOUGH_GAIN = 0.97
+
+_SAMPLE_TOKENS = 250_000
+# With fewer threads than this, parts of threads are held out instead.
+_LEAST_PIECES = 30
+_SHRINK = 1.25
 
 
 @dataclass(frozen=True)
 class KChoice:
     n_topics: int
-    # One line for the user.
+    # A clause for the user, to follow "Chose K topics: ".
     reason: str
 
 
 def choose_k(blocks: Blocks, seed: int) -> KChoice:
-    n_topics = min(max(round(blocks.n_tokens ** (1 / 3) / 3), 1), 50, blocks.n_messages)
-    return KChoice(n_topics, f"it grows with the cube root of the {blocks.n_tokens:,} words")
+    """The fewest topics that predict held-out threads nearly as well as any number does."""
+    table = tabulate(blocks.sample(_SAMPLE_TOKENS), _LEAST_PIECES)
+    n_distinct = round(table.novelty.sum())
+    most = min(MOST_TOPICS, n_distinct // 2)
+    with threadpool_limits(1, "blas"):
+        gains = dict(_gains(table, most, seed)) if most > 2 else {}
+    if not gains or max(gains.values()) <= 0:
+        reason = "the messages share too few words to show how many topics they hold"
+        return KChoice(min(2, max(n_distinct, 1)), reason)
+    best = max(gains, key=lambda n_topics: gains[n_topics])
+    chosen = min(n_topics for n_topics in gains if gains[n_topics] >= ENOUGH_GAIN * gains[best])
+    reason = (
+        f"of 2 to {most}, the fewest that predict held-out text "
+        f"at least {ENOUGH_GAIN:.0%} as well as the best number ({best}) does"
+    )
+    return KChoice(chosen, reason)
+
+
+def _gains(table: Table, most: int, seed: int) -> Iterator[tuple[int, float]]:
+    """For falling numbers of topics, how much better than one topic they predict a word."""
+    alone = Clustering(table, np.zeros(table.n_pieces), 1).sweep(3)
+    clustering = Clustering(table, first_clusters(table, most, np.random.default_rng(seed)), most)
+    clustering.sweep(2)
+    best = 0.0
+    while True:
+        gain = clustering.sweep(1) - alone
+        yield clustering.n_clusters, gain
+        best = max(best, gain)
+        if clustering.n_clusters == 2 or 0 < gain < 0.9 * best:
+            return
+        clustering.merge(int(clustering.n_clusters / _SHRINK))

@@ -4,15 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import kernel
+from threadtopics.compiled import bare_kernel
 from threadtopics.text.corpus import Corpus, offsets_of
 
-# A giant thread's trunk is cut whenever it has gathered this many tokens.
-_TRUNK_TOKENS = 150
+# The trunk of a giant thread is cut whenever it has gathered this many tokens.
+_TRUNK_TOKENS = 50
 
 
 class Pieces(NamedTuple):
-    """A sparse table of pieces by words. Each of its entries is one word in one piece."""
+    """A sparse table of pieces by words. Each of its entries is one word in one piece.
+
+    Indices are unsigned, which spares the kernels a test for negative ones and halves their time.
+    """
 
     # Piece p is messages[message_starts[p]:message_starts[p + 1]].
     message_starts: np.ndarray
@@ -20,90 +23,99 @@ class Pieces(NamedTuple):
     # Its entries are entry_starts[p]:entry_starts[p + 1].
     entry_starts: np.ndarray
     words: np.ndarray
-    counts: np.ndarray
-    # The entry of each token of the corpus.
+    # What each token of an entry weighs: together, the root of their number. This tames quoting.
+    token_weights: np.ndarray
+    # The corpus's offsets, and the entry of each token, counted from its piece's first.
+    offsets: np.ndarray
     token_entries: np.ndarray
+    # Whether each word of the vocabulary occurs.
+    present: np.ndarray
 
 
 def cut_pieces(corpus: Corpus, most_tokens: int) -> Pieces:
     """Keep threads of up to `most_tokens` whole, and cut the others into connected pieces."""
-    piece_of = _piece_of(corpus.thread_starts, corpus.parent, corpus.offsets, most_tokens)
-    messages = np.argsort(piece_of, kind="stable")
-    message_starts = offsets_of(np.bincount(piece_of))
-    entry_starts = np.zeros_like(message_starts)
-    words, token_entries = np.empty((2, corpus.n_tokens), np.int32)
-    counts = np.zeros(corpus.n_tokens, np.float32)
-    pieces = Pieces(message_starts, messages, entry_starts, words, counts, token_entries)
-    _pool_words(pieces, corpus.offsets, corpus.word_ids, np.full(corpus.n_words, -1, np.int32))
-    return pieces._replace(words=words[: entry_starts[-1]], counts=counts[: entry_starts[-1]])
-
-
-def _piece_of(
-    thread_starts: np.ndarray, parent: np.ndarray, offsets: np.ndarray, most_tokens: int
-) -> np.ndarray:
-    piece_of = np.empty(parent.size, np.int64)
-    lengths = np.diff(offsets)
-    trunk_tokens = min(_TRUNK_TOKENS, most_tokens)
+    below, gathered, piece_of = np.zeros((3, corpus.n_messages), np.int64)
     _number_pieces(
-        thread_starts, parent, lengths, most_tokens, trunk_tokens, lengths.copy(),
-        np.zeros_like(lengths), piece_of,
+        corpus.thread_starts, corpus.parent, corpus.offsets, most_tokens,
+        min(_TRUNK_TOKENS, most_tokens), below, gathered, piece_of,
     )  # fmt: skip
-    return piece_of
+    messages = np.argsort(piece_of, kind="stable").astype(np.uint32)
+    message_starts = offsets_of(np.bincount(piece_of)).astype(np.uint32)
+    offsets = corpus.offsets.astype(np.uint32)
+    entry_starts = np.zeros_like(message_starts)
+    words, token_entries = np.empty((2, corpus.n_tokens), np.uint32)
+    counts = np.zeros(corpus.n_tokens, np.float32)
+    last_entry = np.full(corpus.n_words, -1, np.int32)
+    _pool_words(
+        message_starts, messages, offsets, corpus.word_ids.view(np.uint32),
+        last_entry, entry_starts, words, counts, token_entries,
+    )  # fmt: skip
+    used = slice(entry_starts[-1])
+    return Pieces(
+        message_starts, messages, entry_starts, words[used], 1 / np.sqrt(counts[used]),
+        offsets, token_entries, last_entry >= 0,
+    )  # fmt: skip
 
 
-@kernel
+@bare_kernel
 def _number_pieces(
     thread_starts: np.ndarray,
     parent: np.ndarray,
-    lengths: np.ndarray,
+    offsets: np.ndarray,
     most_tokens: int,
     trunk_tokens: int,
     below: np.ndarray,
     gathered: np.ndarray,
     piece_of: np.ndarray,
 ) -> None:
-    """Messages with too many tokens below them form a trunk; each branch off it is a piece."""
+    """Messages with too many tokens below them form a trunk, and each branch off it is a piece.
+
+    Along the trunk, only a reply with most of those tokens can stay in its parent's piece.
+    """
+    for message in range(parent.size - 1, -1, -1):
+        below[message] += offsets[message + 1] - offsets[message]
+        if parent[message] >= 0:
+            below[parent[message]] += below[message]
     n_pieces = 0
     for thread in range(thread_starts.size - 1):
         first, stop = thread_starts[thread], thread_starts[thread + 1]
-        total = 0
-        for message in range(stop - 1, first - 1, -1):
-            total += lengths[message]
-            if parent[message] >= 0:
-                below[parent[message]] += below[message]
+        is_giant = offsets[stop] - offsets[first] > most_tokens
         for message in range(first, stop):
-            above = parent[message]
-            if total <= most_tokens:
-                joins = piece_of[first] if message > first else -1
-            elif above < 0:
-                joins = -1
-            elif below[above] <= most_tokens or (
-                2 * below[message] > below[above] and gathered[piece_of[above]] < trunk_tokens
-            ):
-                joins = piece_of[above]
-            else:
-                joins = -1
-            if joins < 0:
-                joins = n_pieces
-                n_pieces += 1
-            piece_of[message] = joins
-            gathered[joins] += lengths[message]
+            above, piece = parent[message], n_pieces
+            if not is_giant:
+                if message > first:
+                    piece = piece_of[first]
+            elif above >= 0:
+                goes_on = 2 * below[message] > below[above]
+                has_room = gathered[piece_of[above]] < trunk_tokens
+                if below[above] <= most_tokens or (goes_on and has_room):
+                    piece = piece_of[above]
+            n_pieces += piece == n_pieces
+            piece_of[message] = piece
+            gathered[piece] += offsets[message + 1] - offsets[message]
 
 
-@kernel
+@bare_kernel
 def _pool_words(
-    pieces: Pieces, offsets: np.ndarray, word_ids: np.ndarray, last_entry: np.ndarray
+    message_starts: np.ndarray,
+    messages: np.ndarray,
+    offsets: np.ndarray,
+    word_ids: np.ndarray,
+    last_entry: np.ndarray,
+    entry_starts: np.ndarray,
+    words: np.ndarray,
+    counts: np.ndarray,
+    token_entries: np.ndarray,
 ) -> None:
-    message_starts, messages, entry_starts, words, counts, token_entries = pieces
     n_entries = 0
     for piece in range(message_starts.size - 1):
+        first = n_entries
         for place in range(message_starts[piece], message_starts[piece + 1]):
             for token in range(offsets[messages[place]], offsets[messages[place] + 1]):
                 word = word_ids[token]
-                if last_entry[word] < entry_starts[piece]:
-                    last_entry[word] = n_entries
-                    words[n_entries] = word
-                    n_entries += 1
-                token_entries[token] = last_entry[word]
-                counts[last_entry[word]] += 1
+                is_new = last_entry[word] < first
+                entry = n_entries if is_new else last_entry[word]
+                n_entries += is_new
+                last_entry[word], words[entry], token_entries[token] = entry, word, entry - first
+                counts[entry] += np.float32(1)
         entry_starts[piece + 1] = n_entries

@@ -1,84 +1,97 @@
-"""One round of LeadBP on one block of threads."""
+"""What LeadBP does to one block of threads: a round of fitting, and labelling."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.models.blocks import Arrays, Counts, Rows
-from threadtopics.models.leadbp import kernels
-from threadtopics.models.leadbp.kernels import LEADER, Held, Words
-from threadtopics.models.leadbp.pieces import Pieces, cut_pieces
+from threadtopics.models.blocks import Arrays, Counts
+from threadtopics.models.contract import Inference
+from threadtopics.models.leadbp.beliefs import NO_LEADERS, Leaders, keep_two, pass_beliefs
+from threadtopics.models.leadbp.pieces import cut_pieces
+from threadtopics.models.leadbp.words import (
+    FOLLOWER,
+    LEADER,
+    NOTHING_HELD,
+    Held,
+    Words,
+    count_words,
+    weigh_evidence,
+)
 from threadtopics.text.corpus import Corpus
-
-TEMPER = 0.7
-MIXTURE_PRIOR = 0.03
-NOTHING_HELD = Held(np.zeros((2, 0), np.int16), np.zeros((2, 0), np.float32))
 
 
 class Shared(NamedTuple):
     """All that a block needs to know of the model."""
 
     words: Words
+    # Of each topic among the corpus's leaders.
+    shares: np.ndarray
     leader_scale: float
     piece_tokens: int
 
 
 def fit_block(block: Corpus, state: Arrays, shared: Shared) -> tuple[Arrays, Counts]:
-    words, n_topics = shared.words, shared.words.totals.size
-    pieces = cut_pieces(block, shared.piece_tokens)
-    weights = (1 / np.sqrt(pieces.counts))[pieces.token_entries]
-    held = Held(state["topics"], state["shares"]) if state else NOTHING_HELD
-    beliefs = weigh_evidence(block, pieces, weights, words, held)
-    topics, roles = pass_beliefs(block, beliefs, shared.leader_scale, state)
-
-    weights /= np.repeat(np.sqrt(block.copies, dtype=np.float32), block.lengths)
-    word_weights = np.bincount(block.word_ids, weights, block.n_words)
-    present = np.flatnonzero(word_weights)
-    counts = np.zeros((present.size, n_topics), np.float32)
-    new = Held(topics, np.zeros((2, block.n_tokens), np.float32))
-    kernels.count_words(
-        pieces, block.offsets, weights, words, held, _table(pieces, n_topics),
-        np.empty(n_topics, np.float32), roles, new, np.cumsum(word_weights > 0) - 1, counts,
-    )  # fmt: skip
-    return {"topics": topics, "shares": new.shares, "leads": roles[LEADER]}, {
-        "counts": Rows(present, counts, block.n_words),
-        "word_weights": word_weights,
-    }
-
-
-def weigh_evidence(
-    block: Corpus, pieces: Pieces, weights: np.ndarray, words: Words, held: Held
-) -> np.ndarray:
-    n_topics = words.totals.size
-    evidence = np.zeros((block.n_messages, 2 * n_topics), np.float32)
-    kernels.weigh_evidence(
-        pieces, block.offsets, weights * np.float32(TEMPER), words, held, _table(pieces, n_topics),
-        _table(pieces, 2 * n_topics), np.empty(n_topics, np.float32), evidence,
-    )  # fmt: skip
-    return evidence
-
-
-def pass_beliefs(
-    block: Corpus, beliefs: np.ndarray, leader_scale: float, state: Arrays
-) -> tuple[np.ndarray, np.ndarray]:
-    n_topics = beliefs.shape[1] // 2
-    has_replies = np.diff(block.thread_starts) > 1
-    mixture_of = (np.cumsum(has_replies) * has_replies)[block.thread_of]
-    mixtures = np.full((has_replies.sum() + 1, n_topics), MIXTURE_PRIOR, np.float32)
+    """One round. The state is what the block added to the last round's counts."""
+    words = Words(*map(_writeable, shared.words))
+    held, last = NOTHING_HELD, NO_LEADERS
     if state:
-        cells = mixture_of * n_topics + state["topics"]
-        np.add.at(mixtures.reshape(-1), cells.ravel(), state["leads"].ravel())
-        mixtures[0] = 1
-    mixtures /= mixtures.sum(axis=1, keepdims=True)
-    kernels.pass_beliefs(
-        block.parent, block.leader * np.float32(leader_scale), mixtures, mixture_of, beliefs,
-        np.empty(n_topics, np.float32),
-    )  # fmt: skip
-    topics = np.empty((2, block.n_messages), np.int16)
-    roles = np.empty((2, 2, block.n_messages), np.float32)
-    kernels.keep_two(beliefs, topics, roles)
-    return topics, roles
+        held = Held(_writeable(state["topics"]), _writeable(state["shares"]))
+        last = Leaders(held.topics, _writeable(state["leads"]))
+    pieces = cut_pieces(block, shared.piece_tokens)
+    beliefs = weigh_evidence(pieces, words, held)
+    pass_beliefs(block, beliefs, shared.leader_scale, shared.shares, last)
+    topics, roles = keep_two(beliefs)
+    # However often a text is posted, it teaches the topics its words once.
+    held, counts = count_words(pieces, words, held, topics, roles / block.copies.astype(np.float32))
+    leads = np.bincount(topics.ravel(), roles[LEADER].ravel(), shared.shares.size)
+    state = {"topics": topics, "shares": held.shares, "leads": roles[LEADER].copy()}
+    return state, {"counts": counts, "leads": leads}
 
 
-def _table(pieces: Pieces, width: int) -> np.ndarray:
-    return np.empty((np.diff(pieces.entry_starts).max(initial=0), width), np.float32)
+def believe(block: Corpus, shared: Shared) -> np.ndarray:
+    """The probability of each role and topic under a frozen model: messages by roles by topics."""
+    beliefs = weigh_evidence(cut_pieces(block, shared.piece_tokens), shared.words, NOTHING_HELD)
+    last = NO_LEADERS
+    if block.n_threads < block.n_messages:
+        first = beliefs.copy()
+        pass_beliefs(block, first, shared.leader_scale, shared.shares, last)
+        topics, roles = keep_two(first)
+        last = Leaders(topics, roles[LEADER])
+    pass_beliefs(block, beliefs, shared.leader_scale, shared.shares, last)
+    return beliefs[:, :, : shared.shares.size]
+
+
+def summarise(beliefs: np.ndarray, parent: np.ndarray, groups: np.ndarray) -> Inference:
+    # The model takes its own assumptions for certain. The root brings its probabilities close to
+    # how often topics agree with labels, and changes no message's likeliest topic.
+    probabilities = np.sqrt(beliefs[:, FOLLOWER] + beliefs[:, LEADER])
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    shift = np.full(parent.size, np.nan, np.float32)
+    if (replies := parent >= 0).any():
+        shift[replies] = _shift(_by_group(beliefs, groups), parent)[replies]
+    return Inference(_by_group(probabilities, groups), shift)
+
+
+def _shift(beliefs: np.ndarray, parent: np.ndarray) -> np.ndarray:
+    """A reply shifts if it leads, and does not happen to pick its parent's group again."""
+    follows, leads = beliefs[:, FOLLOWER], beliefs[:, LEADER]
+    # The chance that the parent is in each group and that the reply leads.
+    left_behind = np.maximum((follows + leads)[parent] - follows, 0)
+    again = (leads * left_behind).sum(axis=1) / (left_behind.sum(axis=1) + np.float32(1e-30))
+    return np.clip(leads.sum(axis=1) - again, 0, 1)
+
+
+def _by_group(by_topic: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Sums over the last axis."""
+    if np.array_equal(groups, np.arange(groups.size)):
+        return by_topic
+    order = np.argsort(groups, kind="stable")
+    present, starts = np.unique(groups[order], return_index=True)
+    sums = np.zeros((*by_topic.shape[:-1], present[-1] + 1), np.float32)
+    sums[..., present] = np.add.reduceat(by_topic[..., order], starts, axis=-1)
+    return sums
+
+
+def _writeable(array: np.ndarray) -> np.ndarray:
+    """Arrays from a file or another machine may be read-only, for which numba compiles anew."""
+    return np.require(array, requirements="CWE")

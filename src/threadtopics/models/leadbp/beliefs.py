@@ -1,0 +1,179 @@
+"""Exact belief propagation on reply trees."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from threadtopics.compiled import bare_kernel
+from threadtopics.models.lanes import (
+    LANES,
+    bits_above,
+    filled,
+    lowest_bit,
+    padded_copy,
+    singles,
+    store,
+    total,
+)
+from threadtopics.models.leadbp.lane_maths import exp, larger, largest, log
+from threadtopics.models.leadbp.words import FOLLOWER, LEADER
+from threadtopics.text.corpus import Corpus
+
+# A thread's mixture of topics starts as the corpus's, with this many leaders for each topic.
+MIXTURE_PRIOR = 0.05
+
+_TINY = np.float32(1e-18)
+_UNLIKELY = np.float32(1e-4)
+
+
+class Leaders(NamedTuple):
+    """The last pass's two likeliest topics of each message, and its chance of leading in each."""
+
+    topics: np.ndarray
+    leads: np.ndarray
+
+
+NO_LEADERS = Leaders(np.zeros((2, 0), np.uint16), np.zeros((2, 0), np.float32))
+
+
+def pass_beliefs(
+    corpus: Corpus, beliefs: np.ndarray, leader_scale: float, shares: np.ndarray, last: Leaders
+) -> None:
+    """Turn log evidence into the probability of each role and topic, in place.
+
+    Leaders pick topics by the corpus's `shares`, and by what the thread's leaders picked `last`.
+    """
+    # Squaring trusts the detector more where it is sure, which finds more changes of subject.
+    leads = np.where(corpus.parent < 0, np.float32(1), corpus.leader**2 * np.float32(leader_scale))
+    prior = padded_copy(shares * (MIXTURE_PRIOR * shares.size), np.float32)
+    _pass_beliefs(corpus.thread_starts, corpus.parent, leads, prior, *last, prior.copy(), beliefs)
+
+
+def keep_two(beliefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each message's two likeliest topics, and `roles[role, rank, message]`, which sums to 1."""
+    topics = np.empty((2, len(beliefs)), np.uint16)
+    roles = np.empty((2, 2, len(beliefs)), np.float32)
+    _keep_two(beliefs, topics, roles)
+    return topics, roles
+
+
+@bare_kernel
+def _pass_beliefs(
+    thread_starts: np.ndarray,
+    parent: np.ndarray,
+    leads: np.ndarray,
+    prior: np.ndarray,
+    last_topics: np.ndarray,
+    last_leads: np.ndarray,
+    mixture: np.ndarray,
+    beliefs: np.ndarray,
+) -> None:
+    for thread in range(thread_starts.size - 1):
+        first, stop = thread_starts[thread], thread_starts[thread + 1]
+        for lane in range(0, prior.size, LANES):
+            store(mixture, lane, singles(prior, lane))
+        if last_topics.size and stop - first > 1:
+            for message in range(first, stop):
+                for rank in range(2):
+                    mixture[last_topics[rank, message]] += last_leads[rank, message]
+        _normalise(mixture)
+        for message in range(stop - 1, first - 1, -1):
+            _send_up(beliefs, message, parent[message], leads[message], mixture)
+        for message in range(first, stop):
+            if parent[message] >= 0:
+                _send_down(beliefs[parent[message]], beliefs[message])
+
+
+@bare_kernel
+def _send_up(
+    beliefs: np.ndarray, message: int, above: int, leads: np.float32, mixture: np.ndarray
+) -> None:
+    """Add to the parent's evidence the log probability of this subtree under each of its topics.
+
+    The message is left with the chance that it follows, given its parent's topic, and the chance
+    of each topic, given that it leads.
+    """
+    following, leading = beliefs[message, FOLLOWER], beliefs[message, LEADER]
+    gap = _leave_logs(leading) - _leave_logs(following)
+    for lane in range(0, mixture.size, LANES):
+        store(leading, lane, singles(leading, lane) * singles(mixture, lane))
+    led = leads * _normalise(leading)
+    follows = np.float32(1) - leads
+    # Both roles are scaled by the higher of their peaks.
+    if gap < 0:
+        led *= math.exp(gap)
+    else:
+        follows *= math.exp(-gap)
+    led += _TINY
+    for lane in range(0, mixture.size, LANES):
+        followed = singles(following, lane) * follows
+        store(following, lane, followed / (followed + led))
+        if above >= 0:
+            news = log(followed + led)
+            for role in range(2):
+                store(beliefs[above, role], lane, singles(beliefs[above, role], lane) + news)
+
+
+@bare_kernel
+def _send_down(above: np.ndarray, own: np.ndarray) -> None:
+    leads = filled(np.float32(0))
+    for lane in range(0, own.shape[1], LANES):
+        parents = singles(above[FOLLOWER], lane) + singles(above[LEADER], lane)
+        follows = singles(own[FOLLOWER], lane)
+        leads += parents * (follows * -1 + 1)
+        store(own[FOLLOWER], lane, parents * follows)
+    for lane in range(0, own.shape[1], LANES):
+        store(own[LEADER], lane, singles(own[LEADER], lane) * total(leads))
+
+
+@bare_kernel
+def _leave_logs(row: np.ndarray) -> np.float32:
+    """Exponentiate a row less its peak, and return the peak."""
+    peak = _peak(row)
+    for lane in range(0, row.size, LANES):
+        store(row, lane, exp(singles(row, lane) + -peak))
+    return peak
+
+
+@bare_kernel
+def _peak(row: np.ndarray) -> np.float32:
+    peaks = singles(row, 0)
+    for lane in range(LANES, row.size, LANES):
+        peaks = larger(peaks, singles(row, lane))
+    return largest(peaks)
+
+
+@bare_kernel
+def _normalise(row: np.ndarray) -> np.float32:
+    """Scale a row to sum to 1, and return what it summed to."""
+    sums = filled(np.float32(0))
+    for lane in range(0, row.size, LANES):
+        sums += singles(row, lane)
+    whole = total(sums)
+    for lane in range(0, row.size, LANES):
+        store(row, lane, singles(row, lane) / whole)
+    return whole
+
+
+@bare_kernel
+def _keep_two(beliefs: np.ndarray, topics: np.ndarray, roles: np.ndarray) -> None:
+    for message in range(beliefs.shape[0]):
+        own = beliefs[message]
+        best = second = 0
+        most = next_most = np.float32(0)
+        for lane in range(0, own.shape[1], LANES):
+            both_roles = singles(own[FOLLOWER], lane) + singles(own[LEADER], lane)
+            likely = bits_above(both_roles, _UNLIKELY)
+            while likely:
+                topic = lane + lowest_bit(likely)
+                likely &= likely - 1
+                belief = own[FOLLOWER, topic] + own[LEADER, topic]
+                if belief > most:
+                    best, second, most, next_most = topic, best, belief, most
+                elif belief > next_most:
+                    second, next_most = topic, belief
+        topics[0, message], topics[1, message] = best, second
+        for role in range(2):
+            roles[role, 0, message] = own[role, best] / (most + next_most)
+            roles[role, 1, message] = own[role, second] / (most + next_most) if next_most else 0
