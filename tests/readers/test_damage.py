@@ -89,6 +89,21 @@ def test_refusals_name_the_file_and_the_place(content, words, tmp_path):
         read(write(tmp_path / "dump", content))
 
 
+def test_a_dump_reads_the_same_on_the_fast_path_and_around_damage(tmp_path):
+    comment = {"parent_id": "t3_p", "link_id": "t3_p", "created_utc": 1714644000, "gilded": 0}
+    sound = [
+        json.dumps(comment | {"id": f"c{n}", "body": "é" * 99, "score": n}) for n in range(900)
+    ]
+    whole = read(write(tmp_path / "whole", "\n".join(sound)))
+    half_pair = sound[0].replace("\\u00e9" * 99, "cut \\ud83d")
+    mixed = read(
+        write(tmp_path / "mixed", "\n".join([half_pair, *sound[1:800], "{oops", *sound[800:]]))
+    )
+    assert mixed.table[1:].equals(whole.table[1:])
+    assert (whole["score"][-1], mixed["text"][0]) == (899, "cut \ufffd")
+    assert mixed.log.damaged == [f"{tmp_path / 'mixed'}, line 801"]
+
+
 def test_nesting_up_to_the_stated_limit_is_read(tmp_path):
     deep = "[" * limits.NESTING + "]" * limits.NESTING
     assert read(write(tmp_path / "a.json", f'{{"text": "rye", "deep": {deep}}}'))["deep"] == [deep]

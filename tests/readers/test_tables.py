@@ -344,9 +344,9 @@ def test_a_folder_says_what_it_passed_over(tmp_path):
         "photo.jpg": b"\xff",
         ".DS_Store": b"\0",
     }
-    result = read(write_folder(tmp_path, files))
+    result = read(write_folder(tmp_path, files | {"README.txt": "Content\nPosts of May\n"}))
     assert rows(result) == ROWS
-    assert "users.csv, photo.jpg." in result.guesses
+    assert "README.txt, users.csv, photo.jpg." in result.guesses
 
 
 @pytest.mark.parametrize(

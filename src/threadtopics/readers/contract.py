@@ -9,6 +9,7 @@ their columns.
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 BATCH_ROWS = 100_000
 
@@ -29,6 +30,10 @@ PRIVATE_COLUMNS = (EXCLUDED, RANK, CHAT, NUMBERED)
 ROW = "_row"
 BOT = "_bot"
 AUTHOR_ID = "_author_id"
+
+# A JSON object or a table's row; and some of them, with the line on which each starts.
+Record = dict[str, Any]
+Chunk = tuple[list[Record], list[int]]
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,8 @@ class DateReader:
         parsed = pl.Series(values.name, [None] * len(values), UTC_TIME)
         # Dates that name their zone leave no doubt, whatever pattern was given for other inputs.
         steps = [self._iso, self._iso_without_zone, self._numbers_as_text, self._spelled]
+        if text.drop_nulls().head(1).str.contains(_NUMBER).any():
+            steps.insert(0, steps.pop(2))
         for step in [self._by_pattern, *steps] if given else steps:
             pending = (parsed.is_null() & text.is_not_null()).arg_true()
             if pending.len():

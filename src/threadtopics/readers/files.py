@@ -14,7 +14,7 @@ from typing import IO, Any, Literal
 
 from xopen import xopen
 
-from threadtopics.errors import InputError, SettingError
+from threadtopics.errors import InputError, ResourceError, SettingError
 from threadtopics.readers import limits
 
 HEAD_BYTES = 256 * 1024
@@ -160,6 +160,11 @@ class _Guarded(io.RawIOBase):
         try:
             count: int = self.unpacked.readinto(buffer)  # type: ignore[attr-defined]
         except Exception as error:
+            if "not enough memory" in str(error):
+                raise ResourceError(
+                    f"{self.file.name} needs up to 2 GB more memory to unpack; allow that, or "
+                    "unpack it first with `zstd -d --long=31`."
+                ) from None
             # Each decompressor has an error class of its own, with no common root.
             state = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
             raise InputError(

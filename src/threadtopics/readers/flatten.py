@@ -9,8 +9,8 @@ from typing import Any
 
 import polars as pl
 
+from threadtopics.readers.contract import Chunk, Record
 from threadtopics.readers.header import check_width, name_key
-from threadtopics.readers.records import Chunk, Record
 
 _REPLY_KEYS = ("replies", "children", "comments", "answers")
 _THREAD_KEYS = ("thread_id", "conversation_id", "id")
@@ -63,7 +63,7 @@ def typed_column(name: str, values: list[Any]) -> pl.Series:
     if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
         return text_lists(name, values)
     if not kinds:
-        return pl.repeat(None, len(values), eager=True).alias(name)
+        return pl.Series(name, dtype=pl.Null).clear(len(values))
     # Polars is never shown a nested value: working out its type can take minutes.
     return pl.Series(name, [as_text(value) for value in values], pl.String)
 

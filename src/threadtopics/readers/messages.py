@@ -9,12 +9,11 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from threadtopics.readers.contract import AUTHOR_ID, BATCH_ROWS, BOT, CHAT, EXCLUDED, RANK
+from threadtopics.readers.contract import AUTHOR_ID, BATCH_ROWS, BOT, CHAT, EXCLUDED, RANK, Record
 from threadtopics.readers.files import File
 from threadtopics.readers.flatten import columns_of, text_column, text_lists
 from threadtopics.readers.limits import MEGABYTE
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 EMBEDDED = -1

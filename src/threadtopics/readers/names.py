@@ -9,14 +9,14 @@ _NAMES = {
     "text": """text full_text body content message comment comment_text comment_body message_text
         post_text tweet_text raw_content tweet text_original text_display selftext post utterance
         msg document doc sentence texte texto testo tekst текст 正文 内容 文本 本文""",
-    "id": """id_str id message_id comment_id tweet_id status_id msg_id utterance_id post_id cid mid
-        doc_id _id.$oid""",
+    "id": """id_str id message_id comment_id tweet_id status_id msg_id utterance_id post_id uri cid
+        mid doc_id _id.$oid""",
     "parent_id": """parent_id parent in_reply_to_status_id_str in_reply_to_status_id in_reply_to_id
         in_reply_to_tweet_id reply_to_id reply_to_message_id reply_to_status_id reply_to_msg_id
         reply_to_comment_id reply_to_tweet_id reply_to_post_id parent_comment_id parent_message_id
         parent_post_id parent_tweet_id referenced_tweets.replied_to.id in_reply_to reply_to
-        replied_to replies_to parent_id.$oid""",
-    "thread_id": "thread_id conversation_id root_id",
+        replied_to replies_to reply_parent parent_uri parent_id.$oid""",
+    "thread_id": "thread_id conversation_id root_id reply_root root_uri",
     "created_at": """created_at created_utc unix_timestamp timestamp datetime created published_at
         posted_at sent_at creation_date created_time create_time date_created date time datum fecha
         created_at.$date 发布时间 时间 日期""",

@@ -23,6 +23,8 @@ _MAY_HOLD_MESSAGES = re.compile(
     re.IGNORECASE,
 )
 
+_MAY_BE_PROSE = re.compile(r"^[^.]*$|\.(?:txt|js)$", re.IGNORECASE)
+
 Planned = tuple[Format, Source]
 
 
@@ -116,12 +118,23 @@ class Recogniser:
                 f"{file.name} is a part of X's archive that holds no tweets; give the whole "
                 "archive or its data/tweets.js."
             )
+        if in_collection and source.container == "csv" and _MAY_BE_PROSE.search(file.path.name):
+            self._check_not_prose(source)
         found, source = self.source(source)
         if in_collection and found.name == "table":
             self._check_table(source)
         elif in_collection and self.given and self._by_content(source) is not found:
             raise _not_in_format(source, found)
         return found, source
+
+    def _check_not_prose(self, source: Source) -> None:
+        """A README does not parse as a table, or has one column under a heading like "Content"."""
+        try:
+            is_table = len(next(iter(source.sample(self.reading)), {})) > 1
+        except InputError:
+            is_table = False
+        if not is_table:
+            raise NoMessagesError(f"{source.name} is not a table; name it directly if it is one.")
 
     def _check_table(self, source: Source) -> None:
         options = self.reading.options
@@ -134,13 +147,7 @@ class Recogniser:
         if source.container == "mail":
             return self.formats["mbox"]
         candidates = [f for f in self.formats.values() if source.is_json or f.in_tables]
-        try:
-            sample = source.sample(self.reading)
-        except InputError as error:
-            is_notes = source.file and source.file.path.suffix.lower() in ("", ".txt", ".js")
-            if is_notes and source.container == "csv":
-                raise NoMessagesError(str(error)) from None
-            raise
+        sample = source.sample(self.reading)
         matches = (f for record in sample for f in candidates if _recognises(f, record))
         return next(matches, self.formats["table"])
 

@@ -1,17 +1,17 @@
 """The objects of a JSON file, whether it holds lines, an array or one document."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from threadtopics.readers import limits
-from threadtopics.readers.files import HEAD_BYTES, File
-from threadtopics.readers.json_documents import PREAMBLE, read_document
-from threadtopics.readers.json_lines import is_json_lines, read_lines
-from threadtopics.readers.reading import Reading
+import polars as pl
 
-Record = dict[str, Any]
-# Records, and the line on which each starts.
-Chunk = tuple[list[Record], list[int]]
+from threadtopics.readers import limits
+from threadtopics.readers.contract import ROW, Chunk
+from threadtopics.readers.files import HEAD_BYTES, File
+from threadtopics.readers.flatten import text_column
+from threadtopics.readers.json_documents import PREAMBLE, read_document
+from threadtopics.readers.json_lines import LineReader, is_json_lines, read_lines
+from threadtopics.readers.reading import Reading
 
 _CHUNK_RECORDS = 5_000
 
@@ -44,6 +44,18 @@ def read_records(file: File, layout: str, reading: Reading) -> Iterator[Chunk]:
         if values:
             yield values, lines
     reading.check_damage(file.name, seen, stage="type")
+
+
+def read_fields(file: File, fields: Collection[str], reading: Reading) -> Iterator[pl.DataFrame]:
+    """Some keys of a JSON Lines file, as text columns."""
+    reader = LineReader(file, reading)
+    for block in reader.blocks():
+        frame = reader.decode_fields(block, fields)
+        if frame is None:
+            records, lines = _objects(*reader.decode(block), file, reading, reader.seen)
+            columns = [text_column(name, [r.get(name) for r in records]) for name in fields]
+            frame = pl.DataFrame([*columns, pl.Series(ROW, lines, pl.Int64)])
+        yield frame
 
 
 def _chunked(file: File) -> Iterator[tuple[list[Any], list[int]]]:

@@ -4,25 +4,23 @@ import io
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from operator import attrgetter
 from typing import Any
 
-import msgspec
 import polars as pl
 
 from threadtopics.errors import InputError
-from threadtopics.readers.contract import BATCH_ROWS, ROW
+from threadtopics.readers.contract import BATCH_ROWS, ROW, Chunk, Record
 from threadtopics.readers.delimited import find_layout, read_delimited
 from threadtopics.readers.files import File
-from threadtopics.readers.flatten import columns_of, lift_replies, typed_column, unwrap
+from threadtopics.readers.flatten import columns_of, lift_replies, unwrap
 from threadtopics.readers.frames import frame_batches
 from threadtopics.readers.header import Weights, check_width
 from threadtopics.readers.json_documents import read_document
-from threadtopics.readers.json_lines import read_lines, too_deep
+from threadtopics.readers.json_lines import too_deep
 from threadtopics.readers.limits import MEGABYTE
 from threadtopics.readers.names import role_keys
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Chunk, Record, json_layout, read_records
+from threadtopics.readers.records import json_layout, read_fields, read_records
 from threadtopics.readers.workbooks import OLD_EXCEL, read_workbook
 
 _SAMPLE_RECORDS = 200
@@ -69,10 +67,10 @@ class Source:
     ) -> Iterator[pl.DataFrame]:
         """A table's batches, or objects as batches. Each has the column `ROW`.
 
-        Giving `fields` allows other keys to be left out, which is twice as fast.
+        Giving `fields` allows other keys to be left out, and the rest to be read as text.
         """
         if self.file and self.container == "jsonl" and fields:
-            return _joined(_selected(self.file, fields, reading), self.name)
+            return _joined(read_fields(self.file, fields, reading), self.name)
         if self.is_json:
             chunks = self.records(reading)
             return _joined((self._frame(chunk, reading) for chunk in chunks), self.name)
@@ -135,13 +133,6 @@ def open_source(file: File, known: Weights) -> Source:
         raise NoMessagesError(f"{file.name} is HTML or XML; export the messages as JSON or CSV.")
     table = find_layout(file, head, known)
     return Source(file.name, "csv", file, lambda reading: read_delimited(file, table, reading))
-
-
-def _selected(file: File, fields: Collection[str], reading: Reading) -> Iterator[pl.DataFrame]:
-    record_type = msgspec.defstruct("Selected", [(name, Any, None) for name in fields], gc=False)
-    for records, lines in read_lines(file, reading, record_type):
-        columns = [typed_column(name, list(map(attrgetter(name), records))) for name in fields]
-        yield pl.DataFrame([*columns, pl.Series(ROW, lines, pl.Int64)])
 
 
 def _parquet(file: File) -> Iterator[pl.DataFrame]:

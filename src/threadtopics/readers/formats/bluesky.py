@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.messages import (
     EMBEDDED,
     Format,
@@ -13,7 +14,6 @@ from threadtopics.readers.messages import (
     each,
     record_reader,
 )
-from threadtopics.readers.records import Record
 
 _POST = "app.bsky.feed.post"
 _LISTS = ("feed", "posts", "thread")

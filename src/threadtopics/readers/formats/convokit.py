@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.files import File
 from threadtopics.readers.markup import paragraphs
 from threadtopics.readers.messages import Format, Message, Parsed, batches, dig, parse_records
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 _UTTERANCES = ("utterances.jsonl", "utterances.json")

@@ -3,9 +3,9 @@
 import re
 from functools import partial
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.markup import paragraphs
 from threadtopics.readers.messages import Format, Message, Parsed, Skipped, dig, each, record_reader
-from threadtopics.readers.records import Record
 
 # The exporter writes a type that it does not know as its number: 20 and 23 answer commands.
 _SPOKEN = {"Default", "Reply", "ChatInputCommand", "ContextMenuCommand", "0", "19", "20", "23"}

@@ -5,10 +5,9 @@ from functools import cache, partial
 
 import polars as pl
 
-from threadtopics.readers.contract import CHAT
+from threadtopics.readers.contract import CHAT, Record
 from threadtopics.readers.messages import Format
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 from threadtopics.readers.table_messages import TableMessages
 

@@ -1,8 +1,8 @@
 """Hacker News: items from its Firebase API, and trees and search results from Algolia's."""
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.markup import html_to_text, paragraphs
 from threadtopics.readers.messages import Format, Message, Parsed, Skipped, dig, each, record_reader
-from threadtopics.readers.records import Record
 
 _TYPES = ("story", "comment", "job", "poll", "pollopt")
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.markup import html_to_text, paragraphs
 from threadtopics.readers.messages import (
     EMBEDDED,
@@ -21,7 +22,6 @@ from threadtopics.readers.messages import (
     parse_records,
 )
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 _CUSTOM_EMOJI = re.compile(r":\w+:")

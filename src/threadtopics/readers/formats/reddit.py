@@ -5,13 +5,12 @@ from functools import partial
 
 import polars as pl
 
-from threadtopics.readers.contract import ReadOptions
+from threadtopics.readers.contract import ReadOptions, Record
 from threadtopics.readers.header import name_key
 from threadtopics.readers.ids import PLACEHOLDERS
 from threadtopics.readers.messages import Format
 from threadtopics.readers.names import ROLE_KEYS, named_columns, role_keys
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 from threadtopics.readers.table_messages import TableMessages
 
@@ -69,6 +68,8 @@ def _adapt(options: ReadOptions, table: pl.DataFrame) -> pl.DataFrame:
     if table.schema.get(names.get("author", "")) == pl.String:
         # This name stands for many people.
         made[names["author"]] = table[names["author"]].replace("[deleted]", None)
+    if table.schema.get("score") == pl.String and table["score"].str.contains(r"^-?\d{1,9}$").all():
+        made["score"] = table["score"].cast(pl.Int64)
     named = named_columns(options)
     # A named column that is not there must stay missing, so that it is reported.
     made = {

@@ -1,8 +1,8 @@
 """Listings from Reddit's API: a thread, a subreddit's page, a `morechildren` response."""
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.markup import decode_entities, paragraphs
 from threadtopics.readers.messages import Format, Message, Parsed, Skipped, dig, each, record_reader
-from threadtopics.readers.records import Record
 
 
 def recognises(record: Record) -> object:

@@ -7,6 +7,7 @@ from functools import partial
 
 import polars as pl
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.files import File
 from threadtopics.readers.markup import decode_entities, paragraphs
 from threadtopics.readers.messages import (
@@ -20,7 +21,6 @@ from threadtopics.readers.messages import (
     parse_records,
 )
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")

@@ -1,5 +1,6 @@
 """Telegram Desktop's `result.json`, of one chat or of a whole account."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -7,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.messages import (
     Format,
     Message,
@@ -18,11 +20,12 @@ from threadtopics.readers.messages import (
     parse_records,
 )
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 _CHAT_LISTS = ("chats", "left_chats")
-_CHAT_KINDS = ("_chat", "_group", "_supergroup", "_channel", "saved_messages", "replies")
+_CHAT_KIND = re.compile(
+    r"(?:personal|bot)_chat|(?:private|public)_(?:group|supergroup|channel)|saved_messages"
+)
 _WORDED_KEYS = ("text", "blocks", "items", "content", "caption", "title", "rows", "cells", "parts")
 
 # In a forum group, the topic in which each message stands, by chat and message.
@@ -38,7 +41,7 @@ def recognises(record: Record) -> bool:
     if not isinstance(messages, list) or "id" not in record:
         return False
     is_dated = bool(messages) and dig(messages[0], "date_unixtime") is not None
-    return is_dated or str(record.get("type")).endswith(_CHAT_KINDS)
+    return is_dated or bool(_CHAT_KIND.fullmatch(str(record.get("type"))))
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:

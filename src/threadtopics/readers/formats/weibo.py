@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.ids import exact_ids
 from threadtopics.readers.markup import html_to_text
 from threadtopics.readers.messages import (
@@ -24,7 +25,6 @@ from threadtopics.readers.messages import (
     parse_records,
 )
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 BEIJING_HOURS = 8

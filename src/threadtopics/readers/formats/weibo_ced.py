@@ -7,10 +7,10 @@ from itertools import chain
 
 import polars as pl
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.formats.weibo import BEIJING_HOURS, own_words, topics
 from threadtopics.readers.messages import Format, Message, Parsed, batches, parse_records
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 # Only the file's name gives the original post and its author.

@@ -11,11 +11,11 @@ from pathlib import PurePath
 
 import polars as pl
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.files import File
 from threadtopics.readers.formats import x_v1
 from threadtopics.readers.messages import Format, Parsed, batches, dig, guarded, parse_records
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.records import Record
 from threadtopics.readers.sources import Source
 
 _TWEET_FILE = re.compile(r"(?:tweets?|community-tweet)(?:-part\d+)?\.js")

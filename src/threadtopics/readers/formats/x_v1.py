@@ -1,5 +1,6 @@
 """Tweets from version 1.1 of X's API: searches, timelines and stream captures."""
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.markup import decode_entities
 from threadtopics.readers.messages import (
     EMBEDDED,
@@ -11,7 +12,6 @@ from threadtopics.readers.messages import (
     each,
     record_reader,
 )
-from threadtopics.readers.records import Record
 
 _NOTICES = {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "warning"}
 _NOTICES |= {"disconnect", "info", "errors"}

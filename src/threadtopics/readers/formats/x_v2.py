@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.formats.x_v1 import language, retweet_text
 from threadtopics.readers.markup import decode_entities
 from threadtopics.readers.messages import (
@@ -14,7 +15,6 @@ from threadtopics.readers.messages import (
     each,
     record_reader,
 )
-from threadtopics.readers.records import Record
 
 _OWN_KEYS = {"referenced_tweets", "edit_history_tweet_ids", "public_metrics", "__twarc"}
 _PLAIN_KEYS = {"id", "text", "author_id", "conversation_id", "created_at", "lang", "source"}

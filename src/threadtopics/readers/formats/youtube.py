@@ -2,16 +2,17 @@
 
 from functools import partial
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.markup import html_to_text
 from threadtopics.readers.messages import Format, Message, Parsed, Skipped, dig, each, record_reader
-from threadtopics.readers.records import Record
 
 
 def recognises(record: Record) -> bool:
+    keys = record.keys()
     return (
         str(record.get("kind")).startswith("youtube#comment")
-        or ("extractor" in record or ("formats" in record and "channel_id" in record))
-        or {"id", "parent", "text", "author_is_uploader"} <= record.keys()
+        or ("extractor" in keys and "text" not in keys)
+        or keys >= {"id", "parent", "text", "author_is_uploader"}
     )
 
 

@@ -1,8 +1,8 @@
 """Captures from the Zeeschuimer browser extension, also as 4CAT saves them in NDJSON."""
 
+from threadtopics.readers.contract import Record
 from threadtopics.readers.formats import x_v1
 from threadtopics.readers.messages import Format, Message, Parsed, Skipped, dig, record_reader
-from threadtopics.readers.records import Record
 
 
 def recognises(record: Record) -> bool:
