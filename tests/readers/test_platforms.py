@@ -219,6 +219,15 @@ def test_reddit_saved_as_csv_joins_and_keeps_the_users_columns(tmp_path):
     assert named.table.select("id", "text").rows() == [("t1_p", "C")]
 
 
+def test_reddit_posts_and_comments_in_one_table(load):
+    post = {"id": "p", "parent_id": "", "link_id": "t3_p", "title": "Rye", "body": "flat"}
+    result = load(table(post, post | {"id": "c", "parent_id": "t3_p", "body": "knead"}))
+    assert result.table.select("id", "parent_id", "text").rows() == [
+        ("t3_p", None, "Rye\n\nflat"),
+        ("t1_c", "t3_p", "knead"),
+    ]
+
+
 def test_bluesky_jetstream_of_both_versions(load):
     def change(operation, **record):
         return {

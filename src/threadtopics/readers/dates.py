@@ -136,7 +136,7 @@ class DateReader:
         return parsed.fill_null(self._from_local(numbers.to_frame().select(local).to_series()))
 
     def _spelled(self, text: pl.Series) -> pl.Series:
-        parts = _parts(text)
+        parts = _parts(text.unique(maintain_order=True))
         if parts["first"].count():
             self._settle_order(parts)
         first, second = ("first", "second") if self.day_first else ("second", "first")
@@ -150,7 +150,7 @@ class DateReader:
         offset = pl.col("offset").fill_null(self.zone_hours * 3_600_000_000)
         parsed = parts.select((local - offset).cast(UTC_TIME)).to_series()
         self._state_zone(parsed.filter(parts["offset"].is_null()))
-        return parsed
+        return text.replace_strict(parts["written"], parsed, return_dtype=UTC_TIME)
 
     def _settle_order(self, parts: pl.DataFrame) -> None:
         batches: Iterable[pl.DataFrame] = [parts]

@@ -18,8 +18,8 @@ from threadtopics.readers.sources import NoMessagesError, Source, open_source
 _CONTAINERS = {"csv", "tsv", "json", "jsonl", "ndjson", "parquet", "xlsx", "frame"}
 # In a folder, a file is opened if it has one of these endings, or none at all.
 _MAY_HOLD_MESSAGES = re.compile(
-    r"(?:^[^.]*|\.(?:csv|tsv|txt|jsonl?|ndjson|js|parquet|xlsx?|ods|mbox|mbx|eml|gz|bz2|xz|zst|\d+)"
-    r"|:2,\w*)$",
+    r"(?:^[^.]*|:2,\w*|\.(?:csv|tsv|tab|psv|dat|txt|log|jsonl?|ndjson|js|parquet|xlsx?|ods"
+    r"|mbox|mbx|eml|gz|bz2|xz|zst|\d+))$",
     re.IGNORECASE,
 )
 
@@ -53,15 +53,11 @@ class Recogniser:
             except NoMessagesError as error:
                 passed_over.append((file, error))
         planned = planned or runs
-        reasons = [reason for _, reason in passed_over if reason]
         if not planned:
-            raise (
-                reasons[0]
-                if reasons
-                else InputError(
-                    f"{found.name} holds no file of messages; give a CSV, JSON or other export."
-                )
+            nothing = InputError(
+                f"{found.name} holds no file of messages; give a CSV or JSON file."
             )
+            raise next((reason for _, reason in passed_over if reason), nothing)
         if passed_over:
             names = [file.path.name for file, reason in sorted(passed_over, key=lambda p: not p[1])]
             more = f" and {len(names) - 5:,} more" if names[5:] else ""

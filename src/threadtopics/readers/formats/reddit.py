@@ -25,16 +25,15 @@ _BASE_36 = "0123456789abcdefghijklmnopqrstuvwxyz"
 def recognises(record: Record) -> bool:
     fields = {name_key(key): value for key, value in record.items()}
     own_id = next((fields[key] for key in ROLE_KEYS["id"] if key in fields), None)
-    if own_id is None:
+    # Our own results have their prefixes already.
+    if own_id is None or "shiftprobability" in fields:
         return False
     if any(_has_prefix(fields.get(key)) for key in ("parentid", "linkid")):
         return not _has_prefix(own_id) or bool(fields.keys() & {"body", "subreddit"})
     if {"body", "linkid", "subreddit"} <= fields.keys() or {"title", "selftext"} <= fields.keys():
         return True
-    return {"title", "subreddit"} <= fields.keys() and not fields.keys() & {
-        "text",
-        *ROLE_KEYS["parent_id"],
-    }
+    is_plain_table = fields.keys() & {"text", *ROLE_KEYS["parent_id"]}
+    return {"title", "subreddit"} <= fields.keys() and not is_plain_table
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
@@ -63,7 +62,7 @@ def _adapt(options: ReadOptions, table: pl.DataFrame) -> pl.DataFrame:
         take("linkid", "submissionid"),
     )
     if not options.text:
-        body = take("body", *(key for key in ROLE_KEYS["text"] if key != "selftext"))
+        body = take(*(key for key in ROLE_KEYS["text"] if key != "selftext"))
         made["text"] = _text(made["parent_id"].is_not_null(), take("title"), take("selftext"), body)
     if table.schema.get(names.get("author", "")) == pl.String:
         # This name stands for many people.
@@ -86,14 +85,15 @@ def _links(own_id: pl.Series, parent: pl.Series, link: pl.Series) -> dict[str, p
     if parent.count() and not link.count() and not parent.str.contains(_FULL_NAME).any():
         # Nothing says which parents are submissions, so the table's own ids must do.
         return {"id": own_id, "parent_id": parent}
-    is_comment = (parent.is_not_null() | link.is_not_null()) & ~own_id.str.starts_with("t3_")
+    in_other_post = (link.str.strip_prefix("t3_") != own_id).fill_null(False)
+    is_comment = (parent.is_not_null() | in_other_post) & ~own_id.str.starts_with("t3_")
     thread = pl.when(is_comment).then(_prefixed("t3_", link))
     links = pl.select(
         id=_prefixed(pl.when(is_comment).then(pl.lit("t1_")).otherwise(pl.lit("t3_")), own_id),
         parent_id=pl.coalesce(pl.when(is_comment).then(_parent(parent, link)), thread),
         thread_id=thread,
     )
-    return links.to_dict()
+    return (links if link.count() else links.drop("thread_id")).to_dict()
 
 
 def _text(

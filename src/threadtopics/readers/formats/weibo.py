@@ -7,6 +7,7 @@ found from its text, which reads `own words//@parent's author:parent's words//@.
 import re
 import string
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -54,12 +55,11 @@ def recognises(record: Record) -> bool:
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
     posts = _posts_by_wording(sources, reading.ahead())
 
-    def linked() -> Parsed:
-        for source in sources:
-            for item in parse_records(source, reading, lambda r, s=source: _parse(r, s)):  # type: ignore[misc]
-                yield _follow_chain(item, posts) if isinstance(item, Message) else item
-
-    for batch in batches(linked(), "weibo", reading):
+    linked = (
+        _follow_chain(item, posts) if isinstance(item, Message) else item
+        for item in _parsed(sources, reading)
+    )
+    for batch in batches(linked, "weibo", reading):
         names = [name for name in ("id", "parent_id", "thread_id") if name in batch.columns]
         yield batch.with_columns(exact_ids([batch[n] for n in names], lambda _: sources[0].name))
 
@@ -73,9 +73,14 @@ def topics(text: str) -> list[str]:
     return [topic.strip() for topic in _TOPIC.findall(text)]
 
 
-def _parse(record: Record, source: Source) -> Parsed:
+def _parsed(sources: Sequence[Source], reading: Reading) -> Parsed:
+    for source in sources:
+        yield from parse_records(source, reading, partial(_parse, source))
+
+
+def _parse(source: Source, record: Record) -> Parsed:
     if isinstance(record.get("weibo"), list):
-        yield from each(lambda post: _parse(post, source), record["weibo"])
+        yield from each(partial(_parse, source), record["weibo"])
         return
     message = _message(record)
     if "正文" in record and source.file:
@@ -124,11 +129,10 @@ def _message(record: Record, rank: int | None = None) -> Message:
 def _posts_by_wording(sources: Sequence[Source], reading: Reading) -> dict[int, str]:
     """For each wording the earliest post, by a hash that lives only as long as this process."""
     posts: dict[int, str] = {}
-    for source in sources:
-        for item in parse_records(source, reading, lambda r, s=source: _parse(r, s)):  # type: ignore[misc]
-            if isinstance(item, Message) and item.author:
-                key = _wording(item.thread_id, item.author, item.text or "")
-                posts[key] = min(posts.get(key, str(item.id)), str(item.id))
+    for item in _parsed(sources, reading):
+        if isinstance(item, Message) and item.author:
+            key = _wording(item.thread_id, item.author, item.text or "")
+            posts[key] = min(posts.get(key, str(item.id)), str(item.id))
     return posts
 
 
