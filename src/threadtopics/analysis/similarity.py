@@ -36,7 +36,7 @@ METRICS = {
     "wem": Metric(
         "word embeddings",
         "How close in meaning each top word is to the other topic's nearest top word.",
-        0.75,
+        0.85,
         needs_vectors=True,
     ),
     "combined": Metric(
@@ -48,6 +48,7 @@ METRICS = {
     ),
 }
 DEFAULT_METRIC = "combined"
+# The three that need no vectors tie in the benchmark, and cosine is the quickest.
 BEST_WITHOUT_VECTORS = "cosine"
 
 PAIR_SCHEMA = pl.Schema(
