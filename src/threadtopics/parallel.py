@@ -19,9 +19,12 @@ def available_cores() -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int, waiting: int = 0
 ) -> Iterator[Result]:
-    """Like `map`, on `jobs` threads. Only a few results wait at a time, which bounds memory."""
+    """Like `map`, on `jobs` threads. To bound memory, only `waiting` items are taken ahead.
+
+    By default that is two for each thread.
+    """
     if jobs == 1:
         yield from map(function, items)
         return
@@ -30,13 +33,13 @@ def ordered_map(
         jobs, initializer=setattr, initargs=(_this_thread, "abandoned", abandoned)
     )
     try:
-        waiting: deque[Future[Result]] = deque()
+        taken: deque[Future[Result]] = deque()
         for item in items:
-            waiting.append(pool.submit(function, item))
-            if len(waiting) >= 2 * jobs:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+            taken.append(pool.submit(function, item))
+            if len(taken) >= (waiting or 2 * jobs):
+                yield taken.popleft().result()
+        while taken:
+            yield taken.popleft().result()
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from threadtopics.parallel import ordered_map
 from threadtopics.readers.contract import PRIVATE_COLUMNS
 from threadtopics.threads.keys import Keys, join_keys, row_keys
 
@@ -16,13 +17,9 @@ class Spool:
 
     def fill(self, batches: Iterable[pl.DataFrame]) -> Keys:
         """Write the batches and give their keys. There are none if no row came."""
-        keys: list[Keys] = []
-        for batch in batches:
-            if batch.height:
-                rows = batch.drop(PRIVATE_COLUMNS, strict=False)
-                rows.write_ipc(self.folder / f"{len(keys):08}.arrow", compression="lz4")
-                keys.append(row_keys(batch))
-        return join_keys(keys)
+        filled = enumerate(batch for batch in batches if batch.height)
+        # A second thread stores each batch while the next is read.
+        return join_keys(list(ordered_map(self._store, filled, jobs=2, waiting=2)))
 
     def schemas(self) -> list[pl.Schema]:
         return [pl.Schema(pl.read_ipc_schema(path)) for path in self._paths()]
@@ -44,6 +41,12 @@ class Spool:
             inside = rows[slice(*np.searchsorted(rows, [span.start, span.stop]))]
             parts.append(batch[inside - span.start])
         return pl.concat(parts, how="diagonal_relaxed")
+
+    def _store(self, numbered: tuple[int, pl.DataFrame]) -> Keys:
+        index, batch = numbered
+        rows = batch.drop(PRIVATE_COLUMNS, strict=False)
+        rows.write_ipc(self.folder / f"{index:08}.arrow", compression="lz4")
+        return row_keys(batch)
 
     def _paths(self) -> list[Path]:
         return sorted(self.folder.glob("*.arrow"))
