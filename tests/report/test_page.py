@@ -156,9 +156,10 @@ def test_a_rare_topic_is_looked_for_beyond_the_first_blocks(monkeypatch):
     fitted = threadtopics.fit(threads_about(many_subjects(40), 40), 40)
     monkeypatch.setattr(sample, "_MOST_MESSAGES", 1)
     monkeypatch.setattr("threadtopics.workflows.linking._BLOCK_TEXT_BYTES", 1_000)
-    applied = fitted.apply(threads_about(many_subjects(40), 40))
+    # So many threads have no known word that some blocks hold no candidate at all.
+    applied = fitted.apply(threads_about(many_subjects(200), 200))
     data = data_of(applied.path / "report.html")
-    assert data["examplesFrom"] < 240 / 2
+    assert data["examplesFrom"] < 120
     has_examples = [bool(examples["typical"]) for examples in data["examples"]]
     assert has_examples == (applied.topics["messages"] > 0).to_list()
     assert "sampled at random, with" in (applied.path / "report.html").read_text("utf-8")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, repeat, zip_longest
 from typing import Any
 
 import numpy as np
@@ -81,7 +81,8 @@ class Examples:
             "score": score * np.where(block.own_topic[chosen] == block.topic[chosen], 1, 0.01),
             "lot": block.lot[chosen],
         }
-        return pl.DataFrame(table)
+        # NumPy's sums are integers when there is nothing to sum.
+        return pl.DataFrame(table).cast({"wording": pl.Float64})
 
     def _score(self, block: LabelledBlock, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How densely each message uses its topic's words, and a hash of the words it uses."""
@@ -139,13 +140,13 @@ def _threads_in_turn(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return _in_turn(threads.values())
 
 
-def _in_turn(lists: Iterable[list[Any]]) -> list[Any]:
+def _in_turn(lists: Iterable[Iterable[Any]]) -> list[Any]:
     return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]
 
 
 def _unrepeated(
     candidates: list[dict[str, Any]], quotes: dict[int, Quote], seen: set[str], length: int
-) -> list[Quote]:
+) -> Iterator[Quote]:
     """The first few whose text is new. A parent that was quoted before is given without text."""
 
     def is_new(quote: Quote) -> bool:
@@ -165,10 +166,11 @@ def _unrepeated(
                     example["parent"]["text"] = shown(parent, min(length, _PARENT_LENGTH))["text"]
             yield example
 
-    return list(islice(examples(), _OF_EACH_KIND))
+    return islice(examples(), _OF_EACH_KIND)
 
 
-def _share_room(kinds: dict[str, list[Quote]], room: float) -> dict[str, list[Quote]]:
-    in_turn = _in_turn([(kind, quote) for quote in quotes] for kind, quotes in kinds.items())
+def _share_room(kinds: dict[str, Iterator[Quote]], room: float) -> dict[str, list[Quote]]:
+    """Draws from each kind in turn, so no text that is kept gives way to one that is not."""
+    in_turn = _in_turn(zip(repeat(kind), quotes) for kind, quotes in kinds.items())
     kept = budget.take_within(in_turn, room)
     return {kind: [quote for its_kind, quote in kept if its_kind == kind] for kind in kinds}

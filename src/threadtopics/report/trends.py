@@ -53,28 +53,21 @@ def trends(run: StoredRun, by: str | None) -> dict[str, Any]:
     if chosen and len(chosen.names) <= MAX_GROUPS + 2:
         groupings["groups"] = chosen
 
-    measured: dict[str, dict[str, _Measured]] = {view: {} for view in groupings}
-    topic = topic_places(run, "topic")
-    for weight in WEIGHTS if has_authors(run) else WEIGHTS[:2]:
-        weighting = Weighting(run, weight)
-        for view, grouping in groupings.items():
-            measured[view][weight] = _measure(weighting, grouping, topic, run.topic_ids.size)
-
-    shares = {weight: each.shares for weight, each in measured["all"].items()}
-    return {
-        "shares": {
-            weight: [triple or (0, None, None) for triple in triples(estimate, np.s_[0])]
-            for weight, estimate in shares.items()
-        },
-        "time": _time_view(run, groupings["time"], measured["time"]) if not no_time else None,
-        "noTime": no_time,
-        "groups": _group_view(run, chosen, measured["groups"]) | {"column": column}
-        if chosen and "groups" in groupings
-        else None,
+    measured = _measure_all(run, groupings)
+    shares = {
+        weight: [triple or (0, None, None) for triple in _triples(each.shares, np.s_[0])]
+        for weight, each in measured["all"].items()
     }
+    views: dict[str, Any] = {"shares": shares, "time": None, "noTime": no_time, "groups": None}
+    if "time" in groupings:
+        views["time"] = _time_view(run, groupings["time"], measured["time"])
+    if "groups" in groupings:
+        view = _group_view(run, groupings["groups"], measured["groups"])
+        views["groups"] = view | {"column": column}
+    return views
 
 
-def triples(estimate: Estimate, part: Any) -> list[list[float | None] | None]:
+def _triples(estimate: Estimate, part: Any) -> list[list[float | None] | None]:
     """[value, low, high] for each cell of `part`; None for no value, and for each missing end."""
     cells = np.stack([estimate.value[part], estimate.low[part], estimate.high[part]], axis=1)
     known = np.where(np.isnan(cells), None, cells.round(4)).tolist()  # type: ignore[call-overload]
@@ -103,6 +96,16 @@ def _drawable(periods: Grouping) -> Grouping:
     return periods
 
 
+def _measure_all(run: StoredRun, groupings: dict[str, Grouping]) -> dict[str, dict[str, _Measured]]:
+    measured: dict[str, dict[str, _Measured]] = {view: {} for view in groupings}
+    topic = topic_places(run, "topic")
+    for weight in WEIGHTS if has_authors(run) else WEIGHTS[:2]:
+        weighting = Weighting(run, weight)
+        for view, grouping in groupings.items():
+            measured[view][weight] = _measure(weighting, grouping, topic, run.topic_ids.size)
+    return measured
+
+
 def _measure(
     weighting: Weighting, grouping: Grouping, topic: np.ndarray, n_topics: int
 ) -> _Measured:
@@ -127,7 +130,7 @@ def _time_view(run: StoredRun, periods: Grouping, measured: dict[str, _Measured]
     def change(weight: str, place: int) -> Any:
         differences = measured[weight].differences
         if differences and weight in ends:
-            return triples(differences, np.s_[ends[weight][1:], place])[0]
+            return _triples(differences, np.s_[ends[weight][1:], place])[0]
         return None
 
     view = _view(run, periods, measured, dated, change)
@@ -140,7 +143,7 @@ def _group_view(run: StoredRun, groups: Grouping, measured: dict[str, _Measured]
 
     def change(weight: str, place: int) -> Any:
         differences = measured[weight].differences
-        return differences and triples(differences, np.s_[present, place])
+        return differences and _triples(differences, np.s_[present, place])
 
     baselines = {
         weight: int(np.searchsorted(present, each.baseline))
@@ -164,7 +167,7 @@ def _view(
             yield {
                 "id": run.topics["topic"][place],
                 "shares": {
-                    weight: triples(each.shares, np.s_[shown, place])
+                    weight: _triples(each.shares, np.s_[shown, place])
                     for weight, each in measured.items()
                 },
                 "change": {weight: change(weight, place) for weight in measured},

@@ -39,7 +39,7 @@ export function messageFacts(message, ...more) {
 function parentQuote(parent) {
   const text =
     parent.text === undefined
-      ? html("p", { class: "text absent" }, "(id ", userText(parent.id), ", whose text is quoted already)")
+      ? html("p", { class: "text absent" }, "(id ", userText(parent.id), ", whose text stands elsewhere in this topic)")
       : messageText(parent.text);
   return html("div", { class: "parent", title: `Parent, id ${parent.id}` }, chip(parent.topic), text);
 }

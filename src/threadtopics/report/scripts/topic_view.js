@@ -37,7 +37,7 @@ function examples(topic) {
       : html("p", { class: "missing" }, typical.length ? "No other text to quote." : "No message to quote.");
   return [
     part("Typical messages", "Readable ones that are rich in the topic’s words, each under its parent.", list("typical", typical)),
-    part("Random messages", "Drawn by lot from the rest that have words. Judge the topic by these.", list("random", random)),
+    part("Random messages", "Drawn by lot from the messages that have words. Judge the topic by these.", list("random", random)),
   ];
 }
 
