@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from threadtopics.text.chunks import number_chunks
 from threadtopics.text.words import first_hashtag, split_words
 
 
@@ -66,3 +67,12 @@ def test_the_first_hashtag_is_the_label():
 def test_a_message_is_split_alike_whatever_stands_beside_it(texts):
     alone = [listed(split_words(pl.Series([text])))[0] for text in texts]
     assert listed(split_words(pl.Series(texts))) == alone
+
+
+@given(st.lists(st.text("ab é\n", max_size=12), min_size=1))
+def test_chunks_are_those_of_a_plain_split(texts):
+    chunks, ids, lengths = number_chunks(pl.Series(texts))
+    plain = [text.split(" ") for text in texts]
+    assert chunks.gather(ids).to_list() == [chunk for parts in plain for chunk in parts]
+    assert lengths.tolist() == [len(parts) for parts in plain]
+    assert chunks.is_unique().all()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from threadtopics.text.chunks import number_chunks
 from threadtopics.text.clean import own_words
 from threadtopics.text.corpus import offsets_of
 from threadtopics.text.unspaced import add_spaces
@@ -37,20 +38,16 @@ def split_words(text: pl.Series, tokens: pl.Series | None = None) -> Words:
     """Split the text of each message, unless it has `tokens`, which are taken as they are."""
     is_given = np.zeros(len(text), bool) if tokens is None else tokens.is_not_null().to_numpy()
     unsplit = text.set(pl.Series(is_given), "") if is_given.any() else text
-    lists = add_spaces(own_words(unsplit)).str.extract_all(_TOKEN)
+    spellings, ids, lengths = _split(unsplit)
+    given = np.zeros(ids.size, bool)
     if tokens is not None:
-        lists = tokens.list.drop_nulls().zip_with(pl.Series(is_given), lists)
-    lengths = lists.list.len().to_numpy()
-    written, written_ids = _number(lists.explode(empty_as_null=False, keep_nulls=False))
-
-    # Each distinct spelling is tidied once, which is far less work than each token.
-    forms = standard_spelling(written)
-    given = np.repeat(is_given, lengths)
-    if tokens is not None:
-        forms = pl.concat([forms, written])
-        written_ids = written_ids + given * np.int32(len(written))
-    spellings, form_ids = _number(forms)
-    ids = form_ids[written_ids]
+        lists = tokens.list.drop_nulls()
+        lengths = lengths + lists.list.len().fill_null(0).to_numpy()
+        given = np.repeat(is_given, lengths)
+        split_ids, ids = ids, np.empty(given.size, np.int32)
+        n_split = len(spellings)
+        spellings, places = _number(pl.concat([spellings, _flat(lists)]))
+        ids[~given], ids[given] = places[split_ids], places[n_split:]
 
     is_word = ~spellings.str.contains(rf"^{_PAUSE}?$").to_numpy()[ids]
     is_word |= given & (spellings != "").to_numpy()[ids]
@@ -91,6 +88,23 @@ def first_hashtag(text: pl.Series) -> pl.Series:
     """Each message's first hashtag, without the sign; null where there is none."""
     tags = add_spaces(own_words(text)).str.extract(r"#([0-9]*\p{L}[\p{L}\p{M}\p{N}_]*)")
     return standard_spelling(tags)
+
+
+def _split(text: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
+    """The spellings of words and pauses, each token's place among them, and the texts' lengths."""
+    chunks, chunk_ids, n_chunks = number_chunks(add_spaces(own_words(text)))
+    lists = chunks.str.extract_all(_TOKEN)
+    written, written_ids = _number(_flat(lists))
+    spellings, places = _number(standard_spelling(written))
+    sizes = lists.list.len().to_numpy()
+    starts = offsets_of(sizes[chunk_ids])
+    shift = np.repeat(offsets_of(sizes)[chunk_ids] - starts[:-1], sizes[chunk_ids])
+    ids = places[written_ids][np.arange(shift.size) + shift]
+    return spellings, ids, np.diff(starts[offsets_of(n_chunks)])
+
+
+def _flat(lists: pl.Series) -> pl.Series:
+    return lists.explode(empty_as_null=False, keep_nulls=False)
 
 
 def _number(strings: pl.Series) -> tuple[pl.Series, np.ndarray]:
