@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -37,12 +37,19 @@ def ordered_map(
         for item in items:
             taken.append(pool.submit(function, item))
             if len(taken) >= (waiting or 2 * jobs):
-                yield taken.popleft().result()
+                yield _result(taken.popleft())
         while taken:
-            yield taken.popleft().result()
+            yield _result(taken.popleft())
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _result(future: Future[Result]) -> Result:
+    # Once polars is imported, Ctrl-C no longer wakes a thread that waits without a time limit.
+    while not wait([future], timeout=0.2).done:
+        pass
+    return future.result()
 
 
 def stop_if_abandoned() -> None:

@@ -125,7 +125,7 @@ def _result(future: Any) -> Any:
     try:
         while True:
             try:
-                return future.result(timeout=_CONNECT_SECONDS)
+                return future.result(timeout=1)
             except TimeoutError:
                 _wait_for_a_worker(future.client)
     except KilledWorker as error:
