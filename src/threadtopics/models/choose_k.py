@@ -23,6 +23,7 @@ _SAMPLE_TOKENS = 250_000
 # With fewer threads than this, parts of threads are held out instead.
 _LEAST_PIECES = 30
 _SHRINK = 1.25
+_MOST_BY_RULE = 10
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ def choose_k(blocks: Blocks, seed: int) -> KChoice:
     with threadpool_limits(1, "blas"):
         gains = dict(_gains(table, most, seed)) if most > 2 else {}
     if not gains or max(gains.values()) <= 0:
-        reason = "the messages share too few words to show how many topics they hold"
-        return KChoice(min(2, max(n_distinct, 1)), reason)
+        reason = "a rule of thumb, as the messages share too few words to show how many they hold"
+        return KChoice(int(np.clip(round(n_distinct**0.5), 1, _MOST_BY_RULE)), reason)
     best = max(gains, key=lambda n_topics: gains[n_topics])
     chosen = min(n_topics for n_topics in gains if gains[n_topics] >= ENOUGH_GAIN * gains[best])
     reason = (

@@ -8,6 +8,7 @@ import numpy as np
 from threadtopics.errors import SettingError
 from threadtopics.models.blocks import Arrays, Blocks
 from threadtopics.models.contract import Inference, TopicModel
+from threadtopics.models.leadbp.refill import refill_empty_topics
 from threadtopics.models.leadbp.rounds import Shared, believe, fit_block, summarise
 from threadtopics.models.leadbp.search import find_start, seed_counts
 from threadtopics.models.leadbp.words import Words
@@ -16,11 +17,8 @@ from threadtopics.text.corpus import Corpus
 
 SAMPLE_TOKENS = 1_500_000
 
-# A topic with fewer leaders than this may be no message's likeliest.
-_FEW_LEADERS = 5
-_TRIES_TO_FILL = 6
-# A topic with less than this many tokens has died.
-_LEAST_TOKENS = 0.5
+# A topic with fewer messages than this in the last round may get none when they are labelled.
+_FEW_MESSAGES = 20
 
 
 @dataclass(eq=False)
@@ -53,13 +51,18 @@ class LeadBP(TopicModel):
                 lambda: find_start(blocks.sample(SAMPLE_TOKENS), self.n_topics, self.seed, seeds)
             )
             self.piece_tokens_ = totals["piece_tokens"]
-            self.topic_word_ = np.zeros((self.n_topics, blocks.n_words), np.float32)
             self._learn(totals)
             for _ in range(self.sweeps):
                 totals = blocks.round(fit_block, self._shared(pull), advance)
                 self._learn(totals)
-            if totals["leads"].min() < _FEW_LEADERS:
-                self.shares_ = blocks.remember(lambda: self._fill_empty_topics(blocks))["shares"]
+        if totals["messages"].min() < _FEW_MESSAGES:
+            refilled = blocks.remember(
+                lambda: refill_empty_topics(
+                    blocks.sample(SAMPLE_TOKENS), self._shared(), len(seeds)
+                )
+            )
+            self.topic_word_, self.shares_ = refilled["counts"].T, refilled["shares"]
+        self.topic_word_ = np.ascontiguousarray(self.topic_word_)
 
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         return summarise(believe(corpus, self._shared()), corpus.parent, groups)
@@ -73,36 +76,11 @@ class LeadBP(TopicModel):
         return seeds
 
     def _learn(self, totals: Arrays) -> None:
-        counts, filler = totals["counts"][:, :-1], totals["counts"][:, -1]
-        # A topic that all messages have left keeps its last words, and so can win some back.
-        alive = counts.sum(axis=0) >= np.minimum(_LEAST_TOKENS, self.topic_word_.sum(axis=1))
-        self.topic_word_[alive] = counts.T[alive]
-        filler = np.maximum(filler, 0) + np.float32(1e-3)
+        self.topic_word_ = totals["counts"][:, :-1].T
+        filler = np.maximum(totals["counts"][:, -1], 0) + np.float32(1e-3)
         self.background_ = filler / filler.sum()
         self.shares_ = (totals["leads"] + 1) / (totals["leads"] + 1).sum()
 
     def _shared(self, pull: np.ndarray | None = None) -> Shared:
         words = Words.of(self.topic_word_.T, self.background_, pull)
         return Shared(words, self.shares_, self.leader_scale, int(self.piece_tokens_))
-
-    def _fill_empty_topics(self, blocks: Blocks) -> Arrays:
-        """Raise the share of a topic that labels nothing, until it wins the message nearest it."""
-        parts = Blocks.cut(blocks.sample(SAMPLE_TOKENS)).parts
-        shared = self._shared()
-        has_words = self.topic_word_.any(axis=1)
-        for _ in range(_TRIES_TO_FILL):
-            nearest = np.max([_best_odds(part, shared) for part in parts], axis=0)
-            empty = has_words & (nearest < 1)
-            if not empty.any():
-                break
-            shares = shared.shares * np.where(empty, 1.2 / np.maximum(nearest, 1e-2), 1)
-            # Above the largest share, it would win the messages that say nothing instead.
-            shares = np.minimum(shares, 0.9 * shared.shares.max(), where=empty, out=shares)
-            shared = shared._replace(shares=shares / shares.sum())
-        return {"shares": shared.shares}
-
-
-def _best_odds(block: Corpus, shared: Shared) -> np.ndarray:
-    """For each topic, its best odds against a message's likeliest topic: 1 if it wins one."""
-    beliefs = believe(block, shared).sum(axis=1)[block.lengths > 0]
-    return (beliefs / beliefs.max(axis=1, keepdims=True)).max(axis=0, initial=0)

@@ -45,7 +45,8 @@ def fit_block(block: Corpus, state: Arrays, shared: Shared) -> tuple[Arrays, Cou
     held, counts = count_words(pieces, words, held, topics, roles / block.copies.astype(np.float32))
     leads = np.bincount(topics.ravel(), roles[LEADER].ravel(), shared.shares.size)
     state = {"topics": topics, "shares": held.shares, "leads": roles[LEADER].copy()}
-    return state, {"counts": counts, "leads": leads}
+    messages = np.bincount(topics[0, block.lengths > 0], minlength=shared.shares.size)
+    return state, {"counts": counts, "leads": leads, "messages": messages}
 
 
 def believe(block: Corpus, shared: Shared) -> np.ndarray:

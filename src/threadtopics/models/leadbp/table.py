@@ -26,6 +26,7 @@ class Table:
     word_ids: np.ndarray
     # For each piece: its weight, its messages, and how much of it is no copy of other messages.
     sizes: np.ndarray
+    first_messages: np.ndarray
     n_messages: np.ndarray
     novelty: np.ndarray
 
@@ -64,6 +65,7 @@ def _tabulate(sample: Corpus, piece_tokens: int) -> Table:
         weights=weights,
         word_ids=np.flatnonzero(pieces.present),
         sizes=np.add.reduceat(weights, starts[:-1], dtype=float),
+        first_messages=pieces.messages[pieces.message_starts[:-1]][has_words],
         n_messages=np.diff(pieces.message_starts)[has_words],
         novelty=summed(sample.lengths / sample.copies) / summed(sample.lengths),
     )

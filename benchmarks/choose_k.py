@@ -1,0 +1,98 @@
+"""The automatic number of topics, and seed words: python -m benchmarks.choose_k"""
+
+import argparse
+import time
+
+import numpy as np
+import polars as pl
+
+from benchmarks import datasets
+from benchmarks.datasets import PLAIN, Dataset
+from benchmarks.quality import show
+from tests.models.planted import planted_corpus
+from threadtopics.analysis.agreement import nmi
+from threadtopics.models.blocks import Blocks
+from threadtopics.models.choose_k import choose_k
+from threadtopics.models.leadbp import LeadBP
+
+PLANTED = (5, 20, 60)
+# A model wrote these from the subreddits' names, once, and they were not tuned on the scores.
+SEED_WORDS = {
+    "books": "book novel author reading library",
+    "compsci": "algorithm complexity theory proof cs",
+    "gadgets": "phone battery device screen laptop",
+    "gaming": "games console xbox playstation nintendo",
+    "history": "history ancient empire century historian",
+    "machinelearning": "neural training classifier regression dataset",
+    "movies": "movie film director actor trailer",
+    "news": "police court law arrested judge",
+    "programming": "code programming compiler java python",
+    "science": "study research scientists cells experiment",
+    "sports": "team player football league coach",
+    "television": "episode season tv series netflix",
+    "worldnews": "russia china israel europe foreign",
+}
+
+
+def fit_and_score(dataset: Dataset, model: LeadBP) -> tuple[float, float]:
+    """NMI, and the CPU seconds of the fit."""
+    blocks, started = Blocks.cut(dataset.corpus), time.process_time()
+    model.fit(blocks)
+    seconds = time.process_time() - started
+    topics = [model.infer(block).probabilities.argmax(axis=1) for block in blocks.parts]
+    return nmi(np.concatenate(topics), dataset.labels), seconds
+
+
+def automatic(dataset: Dataset, seed: int) -> dict[str, float]:
+    started = time.process_time()
+    chosen = choose_k(Blocks.cut(dataset.corpus), seed).n_topics
+    choosing = time.process_time() - started
+    score, fitting = fit_and_score(dataset, LeadBP(chosen, seed))
+    true_score, true_fitting = fit_and_score(dataset, LeadBP(dataset.n_labels, seed))
+    return {
+        "set": dataset.name,
+        "labels": dataset.n_labels,
+        "K": chosen,
+        "NMI": score,
+        "NMI at true K": true_score,
+        "NMI ratio": score / true_score,
+        "time ratio": (choosing + fitting) / true_fitting,
+    }
+
+
+def planted(n_topics: int, seeds: range) -> dict[str, object]:
+    corpora = [planted_corpus(n_topics, n_threads=1200, seed=seed)[0] for seed in seeds]
+    chosen = [choose_k(Blocks.cut(corpus), 0).n_topics for corpus in corpora]
+    return {"planted": n_topics, "K": ", ".join(map(str, chosen))}
+
+
+def seeded(seed: int) -> dict[str, float]:
+    dataset = datasets.load("reddit2015")
+    id_of = {word: place for place, word in enumerate(dataset.vocabulary.words)}
+    labels = dataset.labels.str.to_lowercase().unique().sort()
+    lists = [[id_of[word] for word in SEED_WORDS[label].split()] for label in labels]
+    return {
+        "seed": seed,
+        "free": fit_and_score(dataset, LeadBP(len(lists), seed))[0],
+        "with seed words": fit_and_score(dataset, LeadBP(len(lists), seed, seed_words=lists))[0],
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=3)
+    seeds = range(parser.parse_args().seeds)
+    # This also loads the kernels, before anything is timed.
+    automatic(datasets.load("sttm_tweet"), 0)
+    runs = pl.DataFrame([automatic(datasets.load(name), seed) for name in PLAIN for seed in seeds])
+    by_set = runs.group_by("set", "labels", maintain_order=True).agg(
+        pl.col("K").cast(pl.String).str.join(", "), pl.exclude("K").mean()
+    )
+    show("Automatic K; time is that of choosing and fitting, over a fit at the true K", by_set, 2)
+    show("Mean", by_set.select("NMI ratio", "time ratio").mean())
+    show("Planted topics", pl.DataFrame([planted(n_topics, seeds) for n_topics in PLANTED]))
+    show("NMI on reddit2015", pl.DataFrame([seeded(seed) for seed in seeds]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,135 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from threadpoolctl import threadpool_limits
+
+import threadtopics
+from tests.models.planted import make_corpus, matched_share, planted_corpus
+from threadtopics.analysis.agreement import nmi
+from threadtopics.errors import SettingError
+from threadtopics.models.blocks import Blocks
+from threadtopics.models.leadbp import LeadBP, model
+from threadtopics.text.corpus import join_corpora
+from threadtopics.workflows.prepare import prepare_in_memory
+
+WORDS_PER_TOPIC = 25
+CORPUS, TRUTH = planted_corpus(4, words_per_topic=WORDS_PER_TOPIC)
+ROOTS = CORPUS.thread_starts[:-1]
+
+
+def topics_of(corpus, n_topics, **settings):
+    fitted = LeadBP(n_topics, **settings).fit(Blocks.cut(corpus))
+    return fitted.infer(corpus).probabilities.argmax(axis=1)
+
+
+def joined(corpus, parent):
+    """One thread, in which nothing marks the former first posts."""
+    parent[0] = -1
+    leader = np.where(corpus.parent < 0, 0.5, corpus.leader)
+    return replace(corpus, thread_starts=[0, corpus.n_messages], parent=parent, leader=leader)
+
+
+SHAPES = {
+    "no replies": CORPUS.unlinked(),
+    "one root": joined(CORPUS, np.maximum(CORPUS.parent, 0)),
+    "one chain": joined(CORPUS, np.arange(CORPUS.n_messages) - 1),
+    "two threads": replace(CORPUS, thread_starts=[0, ROOTS[60], CORPUS.n_messages]),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_topics_are_found_whatever_the_shape_of_the_threads(shape):
+    assert matched_share(topics_of(SHAPES[shape], 4), TRUTH) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_thirty_messages_are_enough(seed):
+    corpus, truth = planted_corpus(3, n_threads=4, words_per_topic=12, shift=0, seed=seed)
+    assert matched_share(topics_of(corpus, 3), truth) > 0.9
+
+
+@pytest.mark.parametrize("n_topics", [10, 40])
+def test_no_topic_is_empty_when_there_are_more_topics_than_subjects(n_topics):
+    assert np.unique(topics_of(CORPUS, n_topics)).size == n_topics
+
+
+def test_filler_goes_to_the_background():
+    corpus, _ = planted_corpus(4, words_per_topic=WORDS_PER_TOPIC, filler=0.6)
+    fitted = LeadBP(4).fit(Blocks.cut(corpus))
+    assert np.argsort(-fitted.topic_word_, axis=1)[:, :5].max() < 4 * WORDS_PER_TOPIC
+
+
+def test_a_flood_of_separate_reposts_leads_one_topic_at_most():
+    n_copies, n_words = 3000, CORPUS.n_words + 10
+    advert = list(range(CORPUS.n_words, n_words))
+    flood = make_corpus([-1] * n_copies, [advert[: 8 + n % 3] for n in range(n_copies)], n_words)
+    flood = replace(flood, copies=np.full(n_copies, n_copies // 3))
+    topics = topics_of(join_corpora([replace(CORPUS, n_words=n_words), flood]), 5)
+    assert np.unique(topics[-n_copies:]).size == 1
+    assert matched_share(topics[:-n_copies], TRUTH) > 0.95
+
+
+def test_a_thread_of_reposts_leaves_the_other_subjects_apart(shared):
+    run = threadtopics.fit(shared / "cases/repost-flood.csv", 4)
+    by_thread = run.messages.group_by("thread_id").agg(pl.col("topic").unique())
+    assert sorted(by_thread["topic"].to_list()) == [[0], [1], [2], [3]]
+
+
+def test_a_start_from_a_small_sample_serves_the_whole_corpus(monkeypatch):
+    corpus, truth = planted_corpus(8, n_threads=2000)
+    monkeypatch.setattr(model, "SAMPLE_TOKENS", corpus.n_tokens // 20)
+    assert matched_share(topics_of(corpus, 8), truth) > 0.98
+
+
+def test_the_threads_of_blas_do_not_change_the_model():
+    blocks = Blocks.cut(planted_corpus(20, n_threads=1000)[0])
+    with threadpool_limits(1):
+        one = LeadBP(20).fit(Blocks(blocks.parts)).topic_word_
+    with threadpool_limits(4):
+        np.testing.assert_array_equal(LeadBP(20).fit(Blocks(blocks.parts, 3)).topic_word_, one)
+
+
+@pytest.mark.parametrize("subjects", [[2], [3, 0], [1, 3, 0, 2]])
+def test_each_list_of_seed_words_steers_its_own_topic(subjects):
+    seeds = [[subject * WORDS_PER_TOPIC + word for word in range(2)] for subject in subjects]
+    topics = topics_of(CORPUS, 4, seed_words=seeds)
+    assert matched_share(topics, TRUTH) > 0.95
+    for topic, subject in enumerate(subjects):
+        assert (topics[subject == TRUTH] == topic).mean() > 0.95
+
+
+@pytest.mark.parametrize("seeds", [[[0], [1], [2]], [[-1]], [[CORPUS.n_words]]])
+def test_seed_words_that_cannot_work_are_refused(seeds):
+    with pytest.raises(SettingError, match="Seed words"):
+        topics_of(CORPUS, 2, seed_words=seeds)
+
+
+@cache
+def labelled(path):
+    """Each message's label, topic and probability."""
+    prepared = prepare_in_memory(path)
+    labels = prepared.messages["label"]
+    fitted = LeadBP(labels.n_unique()).fit(Blocks.cut(prepared.corpus))
+    table = fitted.infer(prepared.corpus).probabilities
+    return pl.DataFrame({"label": labels, "topic": table.argmax(1), "probability": table.max(1)})
+
+
+# The best pooled peer reaches 0.56 and 0.84.
+@pytest.mark.parametrize(("name", "floor"), [("coarse_discourse", 0.565), ("sttm_tweet", 0.88)])
+def test_quality_floor(shared, name, floor):
+    messages = labelled(shared / f"data/{name}.jsonl.gz")
+    assert nmi(messages["topic"], messages["label"]) > floor
+    assert messages["topic"].n_unique() == messages["label"].n_unique()
+
+
+def test_probability_sorts_out_the_doubtful_messages(shared):
+    messages = labelled(shared / "data/sttm_tweet.jsonl.gz").with_columns(
+        agrees=pl.col("label") == pl.col("label").mode().min().over("topic")
+    )
+    doubtful = messages.filter(pl.col("probability") < 0.5)
+    sure = messages.filter(pl.col("probability") > 0.9)
+    assert min(doubtful.height, sure.height) > 0.1 * messages.height
+    assert sure["agrees"].mean() > doubtful["agrees"].mean() + 0.1
