@@ -27,9 +27,12 @@ from threadtopics.text.words import Words, split_words
 ACTS = "coarse_discourse"
 MAPPINGS = {"answers follow": LEADING_ACTS, "answers lead": (*LEADING_ACTS, "answer")}
 SHIPPED, ACTS_ONLY, LENGTH, CONSTANT = "CRF", "CRF, acts only", "length", "constant"
+# LeadBP squares a probability, which suits the CRF. Its rivals are also tried without that.
+UNSQUARED_LENGTH, UNSQUARED_CONSTANT = "length, unsquared", "constant, unsquared"
+DRIFT_RULES = (SHIPPED, ACTS_ONLY, LENGTH, UNSQUARED_LENGTH, UNSQUARED_CONSTANT)
 # The length rule is n / (n + this) for n words, stop words included.
 HALF_LENGTH = 20
-SCALES = (0.05, 0.15, 0.3, 0.6, 1.0)
+SCALES = (0.1, 0.25, 0.5, 1.0)
 
 
 @cache
@@ -49,7 +52,9 @@ def probability(rule: str, name: str) -> np.ndarray:
         return crf_named(rule).probability(
             data.corpus.parent, words_of(name), data.messages["text"]
         )
-    replies = lengths / (lengths + HALF_LENGTH) if rule == LENGTH else 0.5
+    replies = lengths / (lengths + HALF_LENGTH) if rule in (LENGTH, UNSQUARED_LENGTH) else 0.5
+    if rule in (UNSQUARED_LENGTH, UNSQUARED_CONSTANT):
+        replies = np.sqrt(replies)
     return np.where(data.corpus.parent < 0, 1, replies)
 
 
@@ -136,9 +141,7 @@ def show_drift(seeds: int) -> None:
         real = datasets.load(name.removeprefix("drift:"))
         first_posts = real.messages["id"].filter(real.corpus.parent < 0)
         is_graft = data.messages["id"].is_in(first_posts.implode()).to_numpy()[replies]
-        for rule, scale, seed in product(
-            (SHIPPED, ACTS_ONLY, LENGTH, CONSTANT), SCALES, range(seeds)
-        ):
+        for rule, scale, seed in product(DRIFT_RULES, SCALES, range(seeds)):
             inference = fit_with(name, rule, "leadbp", seed, leader_scale=scale)
             auc = f1_and_auc(is_graft, inference.shift[replies])["auc"]
             scores = {"NMI": nmi_of(name, inference), "shift AUC": auc}
