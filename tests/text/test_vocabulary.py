@@ -25,7 +25,9 @@ def test_stop_words_follow_the_language():
 
 
 def test_a_mixed_corpus_gets_both_lists():
-    assert sorted(built(ENGLISH, GERMAN)[1]["stop_languages"]) == ["de", "en"]
+    vocabulary, choices = built(ENGLISH, ENGLISH, GERMAN)
+    assert choices["stop_languages"] == ["en", "de"]
+    assert "war" in vocabulary.words and "und" not in vocabulary.words
 
 
 def test_one_foreign_quote_does_not_cost_a_corpus_its_subject():
@@ -33,7 +35,7 @@ def test_one_foreign_quote_does_not_cost_a_corpus_its_subject():
 
 
 def test_users_add_stop_words_in_any_case_or_switch_the_lists_off():
-    assert built(ENGLISH, stop_words=("WAR", "long"))[0].words == ["die", "man"]
+    assert built(ENGLISH, stop_words=("WAR", "long-term"))[0].words == ["die", "man"]
     assert "the" in built(ENGLISH, stop_languages=())[0].words
     with pytest.raises(SettingError, match="no stop words for 'xx'"):
         built(ENGLISH, stop_languages=("xx",))

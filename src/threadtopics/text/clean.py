@@ -1,27 +1,49 @@
 """Remove what is not the author's own words: links, mentions, markup and quoted parents."""
 
+import html
+from collections.abc import Callable
+
 import polars as pl
 
+# Marks that a word may or may not be written with: soft hyphens, Arabic vowels and stretching.
+OPTIONAL_MARKS = r"[\u00ad\u2060\ufeff\u0640\u064b-\u0652]"
+
+_LINE_BREAK = r"<p>|<br ?/?>|\\n\\n"
 # Kept apart from the rest: beside other patterns, an unclosed one would be rescanned each time.
 _QUOTED_BLOCK = r"(?is)<blockquote.*?</blockquote>|\[quote.*?\[/quote\]"
 _EDGE = r"(?-u:\b)"
-_LINK_TAIL = r"[!-~\u00c0-\u024f]"
+# In scripts without spaces, the sentence goes on right after a link or a handle.
+_LINK_TAIL = r"[!-~\u00c0-\u0dff]"
+_LATIN = r"A-Za-z0-9\u00c0-\u024f"
+_COUNTRY = "au|be|br|ca|cn|co|de|es|eu|fr|gg|gl|io|it|jp|ly|me|nl|ru|tv|uk|us"
+_HANDLE = (
+    r"[A-Za-z0-9_-]+[\u4e00-\u9fff]{1,6}[ :：]"
+    rf"|[{_LATIN}_]+(?:[.@-][{_LATIN}_]+)*"
+    r"|[\p{L}\p{M}\p{N}_-]+"
+)
+# Exports often spell a line end as backslash-n, so commands on n, r and t are taken by name.
+_LATEX = (
+    rf"(?:begin|end)\{{[a-z*]+\}}|(?:nabla|neq|newcommand|not|nu|rangle|rho|right[a-z]*|rm|tag|tau"
+    rf"|text[a-z]*|tfrac|theta|tilde|times|to){_EDGE}|[nrt]|[A-Za-z]+"
+)
 _NOISE = "|".join(
     [
-        r"(?m:^[ \t]*(?:>|&gt;).*)",  # A quoted line.
-        r"(?m:^On .* wrote:\r?$)",
+        # A quoted line, but not a spoiler (>!), a face (>.<) or a number (>50%, >>123).
+        r"(?m:^[ \t]*>+(?:[^>!._0-9\n]|\.\.).*)",
+        r"(?m:^(?:On .* wrote|.*<[^<>\s]+@[^<>\s]+>(?:.*|\s*wrote)):\r?$)",
         r"(?s://\s?@.*)",  # The earlier authors of a Weibo repost.
         rf"(?i-u:https?://|ftp://|www\.){_LINK_TAIL}+",
-        r"[A-Za-z0-9._+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+",  # A mail address.
-        rf"[A-Za-z0-9.-]+\.(?:(?:com|org|net|edu|gov){_EDGE}|[a-z][a-z]/)(?:[/A-Za-z0-9]{_LINK_TAIL}*)?",
+        rf"[{_LATIN}._+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+",  # A mail address.
+        rf"[A-Za-z0-9.-]+\.(?:(?:com|org|net|edu|gov|co\.uk){_EDGE}|(?:{_COUNTRY})/)"
+        rf"(?:[/A-Za-z0-9]{_LINK_TAIL}*)?",
         r"\]\([^\s()\]]*\)",  # The target of a Markdown link.
-        r"(?:RT |回复)?[@＠][\p{L}\p{N}_]+(?:[.@-][\p{L}\p{N}_]+)*",
-        rf"{_EDGE}u/[A-Za-z0-9_-]+",
+        rf"(?:RT |回复)?[@＠](?:{_HANDLE})",
+        r"(?:^|[\s/(\[])u/[A-Za-z0-9_-]+",
         r"</?[A-Za-z][A-Za-z0-9]*(?:\s+[A-Za-z-]+=[^<>]*)?\s*/?>",
-        r"&(?:amp;)*(?:[a-z]+|#[0-9]+|#x[0-9A-Fa-f]+);",
+        r"&(?:amp;)*(?:[a-z]+|#[0-9]+|#x[0-9A-Fa-f]+);",  # An entity that was escaped twice.
         r"\[(?:deleted|removed|/?(?:b|i|u|url|img|code|spoiler))\]",
         r"\[ Removed by Reddit[^\[\]]*\]",
-        r"\\(?:(?:begin|end)\{[a-z*]+\}|[A-Za-z]+)",  # A LaTeX command.
+        rf"\\(?:{_LATEX})",
         r":[a-z][a-z0-9_+-]+:",  # An emoji by name.
         r"\[[\u4e00-\u9fff]{1,5}\]",  # A Weibo emoticon.
         r"转发微博|轉發微博|^Repost$|[™℠]",
@@ -31,4 +53,25 @@ _NOISE = "|".join(
 
 def own_words(text: pl.Series) -> pl.Series:
     """The text with a full stop in place of each removed part, so no phrase spans the gap."""
-    return text.str.replace_all(_QUOTED_BLOCK, ".").str.replace_all(_NOISE, ".")
+    return (
+        rewrite_matching(text, r"&#?[A-Za-z0-9]+;", _decode_entities)
+        .str.replace_all(OPTIONAL_MARKS, "")
+        .str.replace_all(_LINE_BREAK, "\n")
+        .str.replace_all(_QUOTED_BLOCK, ".")
+        .str.replace_all(_NOISE, ".")
+    )
+
+
+def rewrite_matching(text: pl.Series, pattern: str, rewrite: Callable[[str], str]) -> pl.Series:
+    """Run Python code on only the few messages that need it."""
+    needy = text.str.contains(pattern).arg_true()
+    if needy.is_empty():
+        return text
+    return text.clone().scatter(needy, [rewrite(message) for message in text.gather(needy)])
+
+
+def _decode_entities(message: str) -> str:
+    try:
+        return html.unescape(message)
+    except ValueError:  # A number of thousands of digits.
+        return message

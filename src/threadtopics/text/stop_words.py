@@ -1,7 +1,7 @@
 """Stop words for each language, and which languages a corpus is in."""
 
 import runpy
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -30,16 +30,36 @@ _SHORT_LISTS = {
 # A language is present if its stop words make this share of the text, in this many spellings,
 # without those of the languages already found. Its commonest spellings do not count, as they may
 # be another language's ordinary words ("war", "die"). English, quoted everywhere, needs less.
-_LEAST_SHARE = 0.015
+_LEAST_SHARE = 0.008
 _LEAST_ENGLISH_SHARE = 0.0005
 _SPELLINGS_NOT_COUNTED = 3
 _LEAST_SPELLINGS = 4
 _SPELLINGS_IN_A_LARGE_CORPUS = 25
 _TOKENS_FOR_EACH_SPELLING = 100
+# Stop words elsewhere that a mainly English corpus needs.
+_ENGLISH_NOUNS = {
+    *(
+        "ai",
+        "ben",
+        "bin",
+        "car",
+        "con",
+        "den",
+        "die",
+        "dies",
+        "door",
+        "dove",
+        "era",
+        "eras",
+        "fine",
+    ),
+    *("fort", "god", "hat", "man", "men", "net", "os", "pour", "sea", "seas", "sin"),
+    *("solo", "son", "tab", "toe", "ton", "van", "war", "ware"),
+}
 
 
-def stop_words_of(languages: Iterable[str]) -> set[str]:
-    """The stop words and chat filler of the languages, given as ISO 639-1 codes."""
+def stop_words_of(languages: Sequence[str]) -> set[str]:
+    """The stop words and chat filler of the languages, given as ISO 639-1 codes, main one first."""
     lists = _lists()
     words: set[str] = set()
     for language in languages:
@@ -48,7 +68,7 @@ def stop_words_of(languages: Iterable[str]) -> set[str]:
             known = ", ".join(lists["language"].unique().sort())
             raise SettingError(f"There are no stop words for '{language}'; choose from {known}.")
         words.update(listed, FILLER.get(language, "").split())
-    return words
+    return words - _ENGLISH_NOUNS if languages and languages[0] == "en" else words
 
 
 def detect_languages(counts: pl.DataFrame, n_tokens: int) -> list[str]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from threadtopics.text.clean import rewrite_matching
+
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _KANA = "\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 # Thai and Lao, Burmese, Khmer.
@@ -14,8 +16,8 @@ UNSPACED = f"[{_HAN}{_KANA}{_SOUTHEAST_ASIAN}]"
 # A Weibo topic is closed by a second sign and may hold spaces. An open hashtag that runs on
 # is a sentence.
 _RUN = re.compile(
-    rf"[#＃](?P<closed>(?=[^#\n]{{0,40}}[{_HAN}])[^#\s][^#\n]{{0,38}}(?<!\s))[#＃]"
-    rf"|[#＃](?P<open>(?:\w|{UNSPACED}){{1,16}})(?!\w|{UNSPACED})"
+    rf"(?<![CcF])[#＃](?P<closed>(?=[^#\n]{{0,40}}[{_HAN}])[^#\s][^#\n]{{0,38}}(?<!\s))[#＃]"
+    rf"|(?<![A-Za-z])[#＃](?P<open>(?:\w|{UNSPACED}){{1,16}})(?!\w|{UNSPACED})"
     rf"|{UNSPACED}+"
 )
 _NOT_CHINESE = re.compile(f"[{_KANA}{_SOUTHEAST_ASIAN}]")
@@ -23,10 +25,7 @@ _NOT_IN_A_TAG = re.compile(rf"(?!{UNSPACED})\W")
 
 
 def add_spaces(text: pl.Series) -> pl.Series:
-    needy = text.str.contains(UNSPACED).arg_true()
-    if needy.is_empty():
-        return text
-    return text.clone().scatter(needy, [_spaced(message) for message in text.gather(needy)])
+    return rewrite_matching(text, UNSPACED, _spaced)
 
 
 def _spaced(message: str) -> str:

@@ -10,7 +10,7 @@ import polars as pl
 from threadtopics.errors import InputError
 from threadtopics.text.corpus import offsets_of
 from threadtopics.text.stop_words import detect_languages, listed_words, stop_words_of
-from threadtopics.text.words import Words, looks_like_a_word, standard_spelling
+from threadtopics.text.words import Words, looks_like_a_word, split_words
 
 MAX_WORDS = 100_000
 # The rare-word cut starts at 1 and rises by one at each of these numbers of tokens.
@@ -70,12 +70,12 @@ def build_vocabulary(
     if languages is None:
         listed = counts.filter(pl.col("word").is_in(listed_words().implode()), pl.col("count") > 0)
         languages = tuple(detect_languages(listed, int(counts["count"].sum())))
-    own = pl.Series(settings.stop_words, dtype=pl.String)
+    own = pl.Series([*settings.stop_words, ""])  # Never empty, as splitting needs a text.
     usable = looks_like_a_word(counts["word"]) & ~pl.col("word").is_in(
         list(stop_words_of(languages))
     )
     candidates = counts.select("word", count=pl.col("count") * usable + pl.col("given")).filter(
-        ~pl.col("word").is_in([*own, *standard_spelling(own)]),
+        ~pl.col("word").is_in([*own, *split_words(own).spellings]),
         ~(pl.col("word").str.starts_with("#") & settings.hashtag_labels),
     )
     n_tokens = int(candidates["count"].sum())

@@ -6,15 +6,17 @@ import numpy as np
 import polars as pl
 
 from threadtopics.text.chunks import number_chunks
-from threadtopics.text.clean import own_words
+from threadtopics.text.clean import OPTIONAL_MARKS, own_words
 from threadtopics.text.corpus import offsets_of
 from threadtopics.text.unspaced import add_spaces
 
-_LETTERS = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c]*"
+_LETTERS = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*"
 HASHTAG = r"#[\p{L}\p{N}][\p{L}\p{M}\p{N}_]*"
 _PAUSE = r"[.,!?;:()\[\]\n，。！？、；：]"
 _TOKEN = rf"{HASHTAG}|[Cc](?:\+\+|#)|{_LETTERS}(?:['’]\p{{L}}+)*|{_PAUSE}"
 _ELISION = r"^(?:[cdjlmnst]|qu|jusqu|lorsqu|puisqu|all|dall|dell|nell|sull|un)'"
+# Only after two syllables, as short nouns may end in the same ones.
+_KOREAN_PARTICLE = r"^([가-힣]{2,}?)(?:에서|에게|으로|[은는을를에])$"
 _LONGEST_WORD = 40
 
 
@@ -60,15 +62,17 @@ def split_words(text: pl.Series, tokens: pl.Series | None = None) -> Words:
 
 
 def standard_spelling(words: pl.Series) -> pl.Series:
-    """Lower case, one form of each letter, and no possessive or elided article."""
+    """Lower case, one form of each letter, and no possessive, elided article or particle."""
     # NFKC takes the Thai and Lao vowel "am" apart, and lower case leaves a dot on Turkish "İ".
     mended = {"’": "'", "\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3", "i\u0307": "i"}
     return (
         words.str.normalize("NFKC")
         .str.to_lowercase()
         .str.replace_many(mended)
+        .str.replace_all(OPTIONAL_MARKS, "")
         .str.strip_suffix("'s")
         .str.replace(_ELISION, "")
+        .str.replace(_KOREAN_PARTICLE, "$1")
     )
 
 
@@ -78,7 +82,7 @@ def looks_like_a_word(spellings: pl.Series) -> pl.Series:
         spellings.str.contains(r"\p{L}")
         & (
             spellings.str.len_chars().is_between(2, _LONGEST_WORD)
-            | spellings.str.contains(r"^\p{Han}$")
+            | spellings.str.contains(r"^[\p{Han}가-힣]$")
         )
         & ~spellings.str.contains(r"^(?:\p{Hiragana}{2}|[0-9]+(?:st|nd|rd|th|s|k|x|am|pm))$")
     )

@@ -9,6 +9,8 @@ from threadtopics.readers.contract import CHAT, EXCLUDED, NUMBERED, RANK
 NO_KEY = np.uint64(0)
 EXCLUDED_RANK = np.iinfo(np.int64).min
 
+_PLACEHOLDERS = ["[deleted]", "[removed]"]
+
 Keys = dict[str, np.ndarray]
 
 
@@ -19,11 +21,12 @@ def row_keys(batch: pl.DataFrame) -> Keys:
     def scoped(name: str) -> np.ndarray:
         return stable_hash(batch.select(source + "\x1f" + pl.col(name)).to_series())
 
+    text = batch["text"].str.strip_chars()
     keys = {
         "id": scoped("id"),
         "parent": scoped("parent_id"),
         "content": batch.select("text", "parent_id").hash_rows().to_numpy(),
-        "bytes": batch["text"].str.strip_chars().str.len_bytes().to_numpy(),
+        "bytes": (text.str.len_bytes() * ~text.is_in(_PLACEHOLDERS)).to_numpy(),
     }
     if "thread_id" in batch.columns:
         keys["thread"] = scoped("thread_id")

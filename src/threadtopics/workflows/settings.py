@@ -55,7 +55,9 @@ def read_options_from(given: dict[str, Any]) -> ReadOptions:
 
 
 def as_names(value: str | Iterable[str]) -> tuple[str, ...]:
-    return (value,) if isinstance(value, str) else tuple(sorted(value))
+    if isinstance(value, set | frozenset):
+        return tuple(sorted(value))
+    return (value,) if isinstance(value, str) else tuple(map(str, value))
 
 
 def named_inputs(inputs: Sequence[Any]) -> list[str]:
