@@ -63,6 +63,25 @@ def test_the_users_own_files_outlive_a_new_fit(folder):
     assert (folder / "notes.txt").read_text() == "mine"
 
 
+def test_a_table_that_the_user_added_to_is_kept(folder):
+    written = (folder / "messages.csv").read_bytes()
+    (folder / "messages.csv").write_bytes(written + b"my coding")
+    threadtopics.load(folder).rename(0, "New").merge([0, 1]).undo()
+    assert (folder / "messages.csv").read_bytes() == written
+    assert [path.read_bytes() for path in folder.glob("*.edited-*")] == [written + b"my coding"]
+
+
+def test_a_fit_never_replaces_its_own_input(folder):
+    with pytest.raises(RunError, match="would be replaced"):
+        threadtopics.fit(folder / "messages.csv", 2, output=folder)
+
+
+def test_an_open_run_follows_edits_made_elsewhere(folder):
+    run = threadtopics.load(folder)
+    threadtopics.load(folder).merge(0, 1)
+    assert run.topics.height == run.apply(forum()).topics.height == 2
+
+
 def test_a_replacement_that_was_cut_short_is_finished_on_opening(folder):
     incoming = folder.with_name(f".{folder.name}.incoming")
     new = files_of(threadtopics.fit(forum(), 2, output=incoming).path)

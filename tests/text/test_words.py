@@ -28,7 +28,7 @@ def listed(words):
         (">!the king dies!< sadly\n>50% agree\n>.< oops", "the king dies sadly 50 agree oops"),
         ("&gt; quoted<p>my reply", "my reply"),
         (
-            "On 3 May, Bob <b@x.invalid>\nwrote:\n> old\nAm 3. Mai schrieb Hans <h@x.invalid>:\nneu",
+            "On 3 May, Bo <b@x.invalid>\nwrote:\n> old\nAm 3. Mai schrieb Hans <h@x.invalid>:\nneu",
             "neu",
         ),
         ("M&uuml;nchen don&#39;t &amp;amp; Bundes\u00adtag", "münchen don't bundestag"),

@@ -51,7 +51,7 @@ def test_any_rows_in_any_order_give_one_sound_forest(listed, random):
         )
         forest = forest_of(frame)
         assert (forest.parent < np.arange(forest.parent.size)).all()
-        assert sorted(forest.row) == np.flatnonzero(forest.is_message).tolist()
+        assert sorted(forest.row) == np.flatnonzero(forest.fate <= Fate.REHUNG).tolist()
         kept = frame[forest.row]
         assert sorted(kept["id"]) == sorted(set(frame["id"]))
         return (

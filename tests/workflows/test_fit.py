@@ -1,6 +1,7 @@
 import gc
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -117,6 +118,7 @@ def test_stop_words_come_from_a_file(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
+        ("rows.csv", "#note: draft\nCycling,Chain,gear,unicorn\n,,,\nBaking,dough,,\n"),
         ("seeds.txt", "Cycling: Chain, gear unicorn\n\nBaking: dough\n"),
         (
             "seeds.csv",
@@ -142,6 +144,8 @@ def test_seed_words_name_and_steer_topics(name, content, tmp_path, caplog):
         ({"options": {"colour": 1}}, "no setting 'colour'"),
         ({"options": {"leader_scale": "high"}}, "leader_scale"),
         ({"sweeps": 2.5}, "sweeps"),
+        ({"n_topics": "auto"}, "whole number"),
+        ({"seed_words": [["dough"]]}, "dict"),
         ({"topics": 3}, "no option 'topics'"),
         ({"model": "lda", "seed_words": {"Bread": ["dough"]}}, "seed_words"),
         ({"n_topics": 1, "seed_words": {"A": ["dough"], "B": ["gear"]}}, "at least"),
@@ -150,6 +154,15 @@ def test_seed_words_name_and_steer_topics(name, content, tmp_path, caplog):
 def test_a_bad_setting_is_refused_before_the_input_is_read(settings, message):
     with pytest.raises(SettingError, match=message):
         threadtopics.fit("absent.csv", **settings)
+
+
+def test_settings_may_be_numpy_values():
+    given = {
+        "sweeps": np.int64(3),
+        "min_count": np.int64(2),
+        "stop_words": np.array(["oven", "gear"]),
+    }
+    assert threadtopics.fit(forum(), np.int32(3), **given).manifest["vocabulary"]["words"] == 22
 
 
 def test_a_model_too_large_for_memory_is_refused(monkeypatch):

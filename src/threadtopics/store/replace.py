@@ -1,12 +1,16 @@
 """Put a finished run in its place, so that an interruption leaves the old one or the new."""
 
+import hashlib
 import os
 import shutil
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 from threadtopics.errors import RunError
+from threadtopics.progress import logger
 from threadtopics.store.arrays import load_json
-from threadtopics.store.layout import MANIFEST, VECTORS
+from threadtopics.store.layout import MANIFEST, MESSAGES_CSV, OWN_NAMES, TOPICS_CSV, VECTORS
 
 
 def check_replaceable(target: Path, *, force: bool) -> None:
@@ -28,12 +32,30 @@ def check_replaceable(target: Path, *, force: bool) -> None:
         raise RunError(f"{target} has renames or merges; choose another -o, or add --force.")
 
 
+def check_not_input(target: Path, inputs: Iterable[str]) -> None:
+    for name in inputs:
+        path = Path(name).expanduser().resolve()
+        if any(path.is_relative_to(target.resolve() / own) for own in OWN_NAMES):
+            raise RunError(f"{name} would be replaced by the run; choose another -o.")
+
+
+def table_hashes(folder: Path) -> dict[str, str]:
+    """Of the files that people open in a spreadsheet, and may add their own work to."""
+    hashes = {}
+    for name in (MESSAGES_CSV, TOPICS_CSV):
+        if (folder / name).exists():
+            with (folder / name).open("rb") as file:
+                hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
+
+
 def move_in(finished: Path, target: Path) -> None:
     """An existing folder stays, with any files of the user's; only the run's own are replaced."""
     target = target.resolve()
     if not target.exists():
         finished.rename(target)
         return
+    _keep_changed_tables(target)
     if not (finished / VECTORS).exists():
         (target / VECTORS).unlink(missing_ok=True)
     # From this rename on the new run counts as written, and `recover` can always finish.
@@ -64,6 +86,16 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         os.link(source, target)
     except OSError:  # Another disk, or one without hard links.
         shutil.copyfile(source, target)
+
+
+def _keep_changed_tables(folder: Path) -> None:
+    written = load_json(folder / MANIFEST).get("tables", {}) if (folder / MANIFEST).exists() else {}
+    for name, found in table_hashes(folder).items():
+        if found != written.get(name):
+            copies = (folder / name.replace(".", f".edited-{number}.") for number in count(1))
+            copy = next(path for path in copies if not path.exists())
+            link_or_copy(folder / name, copy)
+            logger.warning("%s was changed after it was written; it is kept as %s.", name, copy)
 
 
 def _incoming(target: Path) -> Path:

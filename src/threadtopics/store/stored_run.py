@@ -42,6 +42,7 @@ _MANIFEST_PARTS: dict[str, type] = {
     "versions": dict,
     "ledger": dict,
     "blocks": int,
+    "tables": dict,
 }
 
 

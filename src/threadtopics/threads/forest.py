@@ -43,10 +43,6 @@ class Forest:
     # For each thread, the row of a top message. Its thread id, absent parent or id names it.
     naming_row: np.ndarray
 
-    @property
-    def is_message(self) -> np.ndarray:
-        return self.fate <= Fate.REHUNG
-
 
 def build_forest(keys: Keys, *, chat_links: bool = True) -> Forest:
     """Link the rows. A node is a distinct id, and nodes are numbered by the id's hash."""

@@ -18,7 +18,14 @@ from threadtopics.workflows.fit import fit_into
 from threadtopics.workflows.prepare import as_inputs
 from threadtopics.workflows.run import Run
 from threadtopics.workflows.seed_words import read_seed_words
-from threadtopics.workflows.settings import FitSettings, as_names, read_options_from, versions
+from threadtopics.workflows.settings import (
+    FitSettings,
+    as_names,
+    plain,
+    read_options_from,
+    versions,
+    whole_number,
+)
 from threadtopics.workflows.word_lists import read_stop_words
 from threadtopics.workflows.workers import open_workers
 
@@ -88,18 +95,18 @@ def fit_settings(
     """The keyword arguments of `fit`, with the files that they name read in."""
     return FitSettings(
         model=model,
-        n_topics=None if n_topics is None else int(n_topics),
-        seed=int(seed),
-        sweeps=sweeps,
-        options=dict(options or {}),
+        n_topics=None if n_topics is None else whole_number("n_topics", n_topics),
+        seed=whole_number("seed", seed),
+        sweeps=plain(sweeps),
+        options={name: plain(value) for name, value in (options or {}).items()},
         seed_words=read_seed_words(seed_words),
-        detector=load_detector(leaders, leader_offset).to_json(),
+        detector=load_detector(leaders, float(leader_offset)).to_json(),
         read=read_options_from(read_options),
         text=TextSettings(
             stop_words=read_stop_words(stop_words),
             stop_languages=None if stop_languages is None else as_names(stop_languages),
-            min_count=min_count,
-            max_words=max_words,
+            min_count=None if min_count is None else whole_number("min_count", min_count),
+            max_words=whole_number("max_words", max_words),
             hashtag_labels=hashtag_labels,
         ),
     )
@@ -148,6 +155,8 @@ def replay(
         )
     if run.stored.model_id != model_id:
         cause = "another machine" if old_versions == versions() else f"versions {old_versions}"
+        if "" in hashes:
+            cause = "a data frame, which has no hash"
         logger.warning(
             "The model differs from the one recorded with %s, so no edit was made.", cause
         )

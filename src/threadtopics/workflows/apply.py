@@ -9,7 +9,7 @@ from threadtopics.errors import RunError
 from threadtopics.progress import logger
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.layout import VECTORS
-from threadtopics.store.replace import check_replaceable, link_or_copy, move_in
+from threadtopics.store.replace import check_not_input, check_replaceable, link_or_copy
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.workflows.labelling import Labels
 from threadtopics.workflows.prepare import prepare
@@ -32,6 +32,7 @@ def apply_into(
     if target.resolve() == run.path.resolve():
         raise RunError(f"{target} is the run being applied; choose another -o.")
     check_replaceable(target, force=force)
+    check_not_input(target, named_inputs(inputs))
     fitted = run.fitted
     with scratch_beside(target, job_key(inputs, asdict(read), run.manifest)) as scratch:
         workers.check_storage(scratch.folder)
@@ -59,7 +60,7 @@ def apply_into(
         }
         manifest.pop("report_by", None)
         write_summary(folder, manifest, fitted, run.topic_map, labels.sizes())
-        move_in(folder, target)
+        scratch.deliver(target)
 
 
 def _origin(run: StoredRun) -> dict[str, Any]:

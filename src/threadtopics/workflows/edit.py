@@ -19,7 +19,7 @@ from threadtopics.store.layout import (
     STRUCTURE,
     VECTORS,
 )
-from threadtopics.store.replace import link_or_copy, move_in
+from threadtopics.store.replace import link_or_copy, move_in, table_hashes
 from threadtopics.store.stored_run import StoredRun, groups_of, topic_map_of
 from threadtopics.workflows.labelling import Labels
 from threadtopics.workflows.scratch import scratch_beside
@@ -70,7 +70,8 @@ def rewrite(path: Path, change: Callable[[StoredRun], dict[str, Any]]) -> None:
         for name in (MODEL, VECTORS):
             if (path / name).exists():
                 link_or_copy(path / name, folder / name)
-        if np.array_equal(topic_map.shown, run.topic_map.shown) and (path / MESSAGES_CSV).exists():
+        is_as_written = table_hashes(path).get(MESSAGES_CSV) == manifest["tables"][MESSAGES_CSV]
+        if np.array_equal(topic_map.shown, run.topic_map.shown) and is_as_written:
             for name in (MESSAGES, MESSAGES_CSV):
                 link_or_copy(path / name, folder / name)
             sizes = run.topics["messages"].to_numpy()

@@ -16,7 +16,7 @@ from threadtopics.progress import logger
 from threadtopics.store.edits import TopicMap
 from threadtopics.store.fitted import Fitted
 from threadtopics.store.layout import FORMAT_VERSION
-from threadtopics.store.replace import check_replaceable, move_in
+from threadtopics.store.replace import check_not_input, check_replaceable
 from threadtopics.text.stop_words import stop_words_of
 from threadtopics.workflows.labelling import Labels
 from threadtopics.workflows.prepare import Prepared, prepare
@@ -41,13 +41,14 @@ def fit_into(
     """Fit and leave a run at `target`, or leave `target` as it was."""
     check_settings(settings)
     check_replaceable(target, force=force)
+    check_not_input(target, named_inputs(inputs))
     detector = Detector.from_json(settings.detector)
     with scratch_beside(target, job_key(inputs, settings.to_json())) as scratch:
         workers.check_storage(scratch.folder)
         prepared = prepare(inputs, settings.read, settings.text, detector, scratch, workers)
         check_inputs(prepared.inputs)
         build_run(prepared, named_inputs(inputs), settings, scratch, workers)
-        move_in(scratch.folder / "run", target)
+        scratch.deliver(target)
 
 
 def build_run(

@@ -4,14 +4,16 @@ import atexit
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
 from threadtopics.analysis import shares, transitions
+from threadtopics.store.damage import damage_reported
 from threadtopics.store.edits import Edit
-from threadtopics.store.layout import OWN_NAMES, REPORT
+from threadtopics.store.layout import MANIFEST, OWN_NAMES, REPORT
 from threadtopics.store.replace import check_replaceable, move_in
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.workflows.prepare import as_inputs
@@ -29,10 +31,17 @@ class Run:
     """What `fit`, `apply` and `load` give. Renames and merges change its folder at once."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).absolute()
-        self.stored = StoredRun(path)
-        self.stored.check_files()
-        self.stored.path = self.path
+        self._stored = StoredRun(Path(path).expanduser())
+        self._stored.check_files()
+        self.path = self._stored.path = self._stored.path.absolute()
+        self._opened = self._version()
+
+    @property
+    def stored(self) -> StoredRun:
+        """The folder as it is now, even if the command line has edited it since."""
+        if self._opened != (version := self._version()):
+            self._stored, self._opened = StoredRun(self.path), version
+        return self._stored
 
     @property
     def topics(self) -> pl.DataFrame:
@@ -82,7 +91,7 @@ class Run:
 
     def save(self, path: str | Path, *, force: bool = False) -> Self:
         """Copy the run to a folder, which from now on is the one that edits change."""
-        target = Path(path)
+        target = Path(path).expanduser()
         if target.resolve() != self.path.resolve():
             check_replaceable(target, force=force)
             with scratch_beside(target) as scratch:
@@ -94,15 +103,16 @@ class Run:
                         )
                 move_in(copy, target)
             self.path = target.absolute()
-        return self._reopen()
+        return self
 
     def rename(self, topic: int, name: str) -> Self:
         """Give a topic a name of your own."""
         return self.edit(names={topic: name})
 
-    def merge(self, *topics: int) -> Self:
+    def merge(self, *topics: int | Iterable[int]) -> Self:
         """Join topics under the lowest of their ids, and relabel the messages."""
-        return self.edit(merges=[topics])
+        lists = (each if isinstance(each, Iterable) else [each] for each in topics)
+        return self.edit(merges=[chain.from_iterable(lists)])
 
     def edit(
         self,
@@ -119,21 +129,21 @@ class Run:
         else:
             edit = read_edit_file(Path(file), self.stored)
         add_edit(self.path, edit)
-        return self._reopen()
+        return self
 
     def undo(self) -> Self:
         """Take back the last rename, merge or file of edits."""
         from threadtopics.workflows.edit import undo_edit
 
         undo_edit(self.path)
-        return self._reopen()
+        return self
 
     def report(self, by: str | None = None) -> Path:
         """Write report.html again, comparing the groups of the column `by`. Gives its path."""
         from threadtopics.workflows.edit import rewrite
 
         rewrite(self.path, lambda run: {"report_by": by})
-        return self._reopen().path / REPORT
+        return self.path / REPORT
 
     def evaluate(self, labels: str | None = None, **options: Any) -> dict[str, Any]:
         """Coherence, diversity and agreement with a column. Takes `reference` and `vectors`."""
@@ -202,7 +212,7 @@ class Run:
             home = tempfile.mkdtemp(prefix="threadtopics-")
             atexit.register(shutil.rmtree, home, ignore_errors=True)
             output = Path(home) / "run"
-        write(Path(output))
+        write(Path(output).expanduser())
         return Run(output)
 
     def __repr__(self) -> str:
@@ -214,9 +224,9 @@ class Run:
         with pl.Config(tbl_rows=-1, fmt_str_lengths=300, tbl_hide_column_data_types=True):
             return table._repr_html_()
 
-    def _reopen(self) -> Self:
-        self.stored = StoredRun(self.path)
-        return self
+    def _version(self) -> tuple[Path, bytes]:
+        with damage_reported(self.path / MANIFEST):
+            return self.path, (self.path / MANIFEST).read_bytes()
 
 
 def load(path: str | Path) -> Run:

@@ -14,6 +14,7 @@ import polars as pl
 from threadtopics.errors import ClusterError, ResourceError, RunError, ThreadtopicsError
 from threadtopics.progress import logger
 from threadtopics.store.arrays import load_json, save_json
+from threadtopics.store.replace import move_in
 
 _NO_SPACE = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
@@ -30,6 +31,11 @@ class Scratch:
 
     def discard(self, name: str) -> None:
         shutil.rmtree(self.folder / name, ignore_errors=True)
+
+    def deliver(self, target: Path) -> None:
+        """Move the subfolder `run` to its place. After that there is nothing to resume."""
+        (self.folder / "job.json").unlink()
+        move_in(self.folder / "run", target)
 
     def stage(self, name: str, work: Callable[[], Any]) -> Any:
         """Do `work`, unless an earlier attempt finished it. Its result is JSON."""
@@ -53,7 +59,7 @@ def scratch_beside(target: Path, job: str | None = None) -> Iterator[Scratch]:
         try:
             yield _open(home / "work", job)
         except BaseException as error:
-            keep = job is not None and _may_pass(error)
+            keep = job is not None and _may_pass(error) and (home / "work/job.json").exists()
             raise
         finally:
             if not keep:

@@ -6,13 +6,11 @@ from pathlib import Path
 
 import polars as pl
 
-from threadtopics.errors import InputError
+from threadtopics.errors import InputError, SettingError
 from threadtopics.progress import logger
 from threadtopics.text.vocabulary import Vocabulary
 from threadtopics.text.words import split_words
-from threadtopics.workflows.word_lists import read_lines
-
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx"}
+from threadtopics.workflows.word_lists import read_lines, split_entries
 
 
 def read_seed_words(
@@ -21,16 +19,19 @@ def read_seed_words(
     """From a mapping, lines of `name: word, word`, or a table with `topic` and `words`."""
     if source is None or isinstance(source, Mapping):
         return {
-            str(name): _entries(words) if isinstance(words, str) else list(words)
+            str(name): split_entries(words) if isinstance(words, str) else list(words)
             for name, words in (source or {}).items()
         }
-    path, codebook = Path(source), {}
+    if not isinstance(source, str | Path):
+        raise SettingError("Give seed_words as a file, or as a dict from names to words.")
+    path = Path(source)
+    codebook: dict[str, list[str]] = {}
     for place, name, words in _table_rows(path) if _is_table(path) else _line_rows(path):
-        if not name.strip() or not _entries(words):
+        if not name.strip() or not split_entries(words):
             raise InputError(
                 f"{path}, {place}: give a topic's name and words, as 'Bread: dough, loaf'."
             )
-        codebook.setdefault(name.strip(), []).extend(_entries(words))
+        codebook.setdefault(name.strip(), []).extend(split_entries(words))
     if not codebook:
         raise InputError(f"{path} names no topic; write lines such as 'Bread: dough, loaf'.")
     return codebook
@@ -64,7 +65,12 @@ def seed_word_ids(codebook: dict[str, list[str]], vocabulary: Vocabulary) -> lis
 
 
 def _is_table(path: Path) -> bool:
-    return path.suffix.lower() in _TABLE_SUFFIXES
+    if path.suffix.lower() == ".xlsx":
+        return True
+    return any(
+        {"topic", "words"} <= set(split_entries(line.lower())) and ":" not in line
+        for line in read_lines(path)
+    )
 
 
 def _table_rows(path: Path) -> list[tuple[str, str, str]]:
@@ -75,13 +81,13 @@ def _table_rows(path: Path) -> list[tuple[str, str, str]]:
 
 
 def _line_rows(path: Path) -> list[tuple[str, str, str]]:
+    """The name ends at the first colon or tab or, in a line without one, comma or semicolon."""
     rows = []
     for number, line in enumerate(read_lines(path), 1):
-        if line.strip() and not line.startswith("# "):
-            name, words, *_ = *re.split("[:：\t]", line, maxsplit=1), ""
-            rows.append((f"line {number}", name, words))
+        if line.lstrip().startswith(("{", "[")):
+            raise InputError(f"{path} looks like JSON; write lines such as 'Bread: dough, loaf'.")
+        if split_entries(line) and not line.startswith("#"):
+            separator = "[:：\t]" if re.search("[:：\t]", line) else "[,;]"
+            name, words, *_ = *re.split(separator, line, maxsplit=1), ""
+            rows.append((f"line {number}", name.strip('"'), words))
     return rows
-
-
-def _entries(words: str) -> list[str]:
-    return [entry for entry in re.split(r"[\s,;，、；]+", words) if entry]

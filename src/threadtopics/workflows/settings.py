@@ -7,9 +7,12 @@ from dataclasses import asdict, dataclass, field, fields
 from datetime import date
 from glob import glob
 from importlib.metadata import version
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from threadtopics.errors import SettingError
 from threadtopics.readers.contract import ReadOptions
@@ -52,6 +55,17 @@ def read_options_from(given: dict[str, Any]) -> ReadOptions:
             if isinstance(defaults[name], tuple):
                 options[name] = as_names(value)
     return ReadOptions(**options)
+
+
+def plain(value: Any) -> Any:
+    """A numpy number as the Python one, which JSON can hold."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def whole_number(name: str, value: Any) -> int:
+    if not isinstance(value, Integral):
+        raise SettingError(f"Set {name} to a whole number, not {value!r}.")
+    return int(value)
 
 
 def as_names(value: str | Iterable[str]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from threadtopics.errors import InputError
+from threadtopics.readers.files import File
 
 _LARGEST_BYTES = 10 * 2**20
 
@@ -14,23 +15,22 @@ def read_stop_words(source: str | PathLike[str] | Iterable[str] | None) -> tuple
     """From a list, or a file of words parted by line ends, spaces or commas."""
     if isinstance(source, str | PathLike):
         lines = [line for line in read_lines(Path(source)) if not line.startswith("# ")]
-        source = re.findall(r'[^\s,;"，、]+', "\n".join(lines))
-    return tuple(sorted(set(source or ())))
+        source = split_entries("\n".join(lines))
+    return () if source is None else tuple(sorted(set(map(str, source))))
+
+
+def split_entries(words: str) -> list[str]:
+    return re.findall(r'[^\s,;"，、；،]+', words)
 
 
 def read_lines(path: Path) -> list[str]:
-    import chardet
-
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}; check the path.") from error
-    if len(data) > _LARGEST_BYTES:
+    path = path.expanduser()
+    if not path.is_file():
+        raise InputError(f"{path} is not a file; check the path.")
+    if (size := path.stat().st_size) > _LARGEST_BYTES:
         raise InputError(f"{path} is over 10 MB; name a plain list of words.")
-    if not data:
-        return []
-    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
-    if encoding is None:
-        raise InputError(f"{path} is not text; save the words as a plain text file.")
-    return data.decode(encoding, "replace").splitlines()
+    with File(str(path), path, size).open_text() as file:
+        text = file.read(_LARGEST_BYTES)
+    if re.search("[\0\udc80-\udcff]", text):
+        raise InputError(f"{path} is not plain text; save the words as UTF-8 text.")
+    return text.splitlines()

@@ -15,6 +15,7 @@ from threadtopics.store.edits import TopicMap
 from threadtopics.store.fitted import Fitted
 from threadtopics.store.layout import MANIFEST, MODEL, REPORT, STRUCTURE, TOPICS_CSV
 from threadtopics.store.messages import write_messages, write_parquet
+from threadtopics.store.replace import table_hashes
 from threadtopics.store.spreadsheet import write_csv
 from threadtopics.store.stored_run import TOPIC_SCHEMA, StoredRun, pooled_topic_word
 from threadtopics.workflows.labelling import Labels
@@ -72,8 +73,8 @@ def write_summary(
         }
         for topic, size, words in zip(topic_map.ids.tolist(), sizes.tolist(), lists, strict=True)
     ]
-    save_json(folder / MANIFEST, manifest | {"topics": topics})
     table = pl.DataFrame(topics, schema=TOPIC_SCHEMA)
     table = table.with_columns(pl.col("words").list.join(", "), pl.col("share").round(6))
     write_csv(table, folder / TOPICS_CSV)
+    save_json(folder / MANIFEST, manifest | {"tables": table_hashes(folder), "topics": topics})
     write_report(StoredRun(folder), folder / REPORT, by=manifest.get("report_by"))
