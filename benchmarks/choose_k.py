@@ -16,7 +16,8 @@ from threadtopics.models.choose_k import choose_k
 from threadtopics.models.leadbp import LeadBP
 
 PLANTED = (5, 20, 60)
-# A model wrote these from the subreddits' names, once, and they were not tuned on the scores.
+# Written once from the subreddits' names, by a model that had seen topics fitted on this set.
+# They were not tuned on the scores.
 SEED_WORDS = {
     "books": "book novel author reading library",
     "compsci": "algorithm complexity theory proof cs",
@@ -27,9 +28,9 @@ SEED_WORDS = {
     "movies": "movie film director actor trailer",
     "news": "police court law arrested judge",
     "programming": "code programming compiler java python",
-    "science": "study research scientists cells experiment",
     "sports": "team player football league coach",
     "television": "episode season tv series netflix",
+    "weather": "weather snow storm forecast temperature",
     "worldnews": "russia china israel europe foreign",
 }
 
@@ -69,7 +70,7 @@ def planted(n_topics: int, seeds: range) -> dict[str, object]:
 def seeded(seed: int) -> dict[str, float]:
     dataset = datasets.load("reddit2015")
     id_of = {word: place for place, word in enumerate(dataset.vocabulary.words)}
-    labels = dataset.labels.str.to_lowercase().unique().sort()
+    labels = dataset.labels.unique().sort()
     lists = [[id_of[word] for word in SEED_WORDS[label].split()] for label in labels]
     return {
         "seed": seed,

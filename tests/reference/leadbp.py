@@ -42,7 +42,7 @@ def shift(states, message, above, groups):
 
 
 def tokens(corpus, counts, held_topics, held_shares):
-    """Each token's message, word and weight, and the word's chance in each topic, thread left out."""
+    """Each token's message, word and weight, and its chance in each topic without its thread."""
     message_of = np.repeat(np.arange(corpus.n_messages), corpus.lengths)
     for thread in range(corpus.n_threads):
         own_tokens = np.flatnonzero(corpus.thread_of[message_of] == thread)

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from threadtopics.models.blocks import Blocks
 from threadtopics.models.leadbp.axes import first_clusters
 from threadtopics.models.leadbp.clustering import Clustering
-from threadtopics.models.leadbp.table import Table, tabulate
+from threadtopics.models.leadbp.table import Table, tabulate, take_sample
 
 MOST_TOPICS = 120
 # Prediction is nearly flat around its best, and fewer topics are easier to read.
@@ -35,7 +35,7 @@ class KChoice:
 
 def choose_k(blocks: Blocks, seed: int) -> KChoice:
     """The fewest topics that predict held-out threads nearly as well as any number does."""
-    table = tabulate(blocks.sample(_SAMPLE_TOKENS), _LEAST_PIECES)
+    table = tabulate(take_sample(blocks, _SAMPLE_TOKENS), _LEAST_PIECES)
     n_distinct = round(table.novelty.sum())
     most = min(MOST_TOPICS, n_distinct // 2)
     with threadpool_limits(1, "blas"):

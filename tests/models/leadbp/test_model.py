@@ -62,13 +62,14 @@ def test_filler_goes_to_the_background():
     assert np.argsort(-fitted.topic_word_, axis=1)[:, :5].max() < 4 * WORDS_PER_TOPIC
 
 
-def test_a_flood_of_separate_reposts_leads_one_topic_at_most():
+def test_a_flood_of_separate_reposts_gets_one_topic_of_its_own():
     n_copies, n_words = 3000, CORPUS.n_words + 10
     advert = list(range(CORPUS.n_words, n_words))
     flood = make_corpus([-1] * n_copies, [advert[: 8 + n % 3] for n in range(n_copies)], n_words)
     flood = replace(flood, copies=np.full(n_copies, n_copies // 3))
     topics = topics_of(join_corpora([replace(CORPUS, n_words=n_words), flood]), 5)
     assert np.unique(topics[-n_copies:]).size == 1
+    assert topics[-1] not in topics[:-n_copies]
     assert matched_share(topics[:-n_copies], TRUTH) > 0.95
 
 

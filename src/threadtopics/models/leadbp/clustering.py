@@ -52,9 +52,9 @@ class Clustering:
         return self._counts[:, : self.n_clusters]
 
     @property
-    def members(self) -> np.ndarray:
-        """The number of pieces in each cluster."""
-        return np.bincount(self.clusters, minlength=self.n_clusters)
+    def sizes(self) -> np.ndarray:
+        """The number of pieces in each cluster, with copies discounted."""
+        return np.bincount(self.clusters, self.table.novelty, self.n_clusters)
 
     def sweep(self, times: int) -> float:
         """Move each piece in turn to the cluster that predicts it best without its own words.
@@ -67,8 +67,8 @@ class Clustering:
         for _ in range(times):
             background = np.maximum(self.filler, 0) + np.float32(1e-3)
             background *= _FILLER_ODDS / background.sum()
-            members = self.members
-            prior = padded_copy(np.log((members + 1) / (members + 1).sum()), np.float32)
+            members = np.bincount(self.clusters, minlength=self.n_clusters)
+            prior = padded_copy(np.log((self.sizes + 1) / (self.sizes + 1).sum()), np.float32)
             _sweep(
                 table.starts, table.words, table.weights, self._votes, background, prior, scale,
                 scores, self.clusters, members, self._shares, self.filler, self._counts, totals,

@@ -1,6 +1,7 @@
 """LeadBP: leaders pick a topic and followers echo their parent, fitted by belief propagation."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from threadtopics.models.contract import Inference, TopicModel
 from threadtopics.models.leadbp.refill import refill_empty_topics
 from threadtopics.models.leadbp.rounds import Shared, believe, fit_block, summarise
 from threadtopics.models.leadbp.search import find_start, seed_counts
+from threadtopics.models.leadbp.table import take_sample
 from threadtopics.models.leadbp.words import Words
 from threadtopics.progress import progress
 from threadtopics.text.corpus import Corpus
@@ -31,7 +33,7 @@ class LeadBP(TopicModel):
 
     sweeps: int = 8
     # A reply leads with this times the square of its leader probability.
-    leader_scale: float = 0.25
+    leader_scale: float = 0.2
     # Topic i is steered toward the word ids of list i.
     seed_words: list[list[int]] | None = None
 
@@ -46,10 +48,9 @@ class LeadBP(TopicModel):
     def _fit(self, blocks: Blocks) -> None:
         seeds = self._checked_seed_words(blocks.n_words)
         pull = seed_counts(seeds, blocks.word_counts)
+        sample = partial(take_sample, blocks, SAMPLE_TOKENS)
         with progress("Fitting", self.sweeps) as advance:
-            totals = blocks.remember(
-                lambda: find_start(blocks.sample(SAMPLE_TOKENS), self.n_topics, self.seed, seeds)
-            )
+            totals = blocks.remember(lambda: find_start(sample(), self.n_topics, self.seed, seeds))
             self.piece_tokens_ = totals["piece_tokens"]
             self._learn(totals)
             for _ in range(self.sweeps):
@@ -57,9 +58,7 @@ class LeadBP(TopicModel):
                 self._learn(totals)
         if totals["messages"].min() < _FEW_MESSAGES:
             refilled = blocks.remember(
-                lambda: refill_empty_topics(
-                    blocks.sample(SAMPLE_TOKENS), self._shared(), len(seeds)
-                )
+                lambda: refill_empty_topics(sample(), self._shared(), len(seeds))
             )
             self.topic_word_, self.shares_ = refilled["counts"].T, refilled["shares"]
         self.topic_word_ = np.ascontiguousarray(self.topic_word_)

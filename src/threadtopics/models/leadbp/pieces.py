@@ -9,6 +9,7 @@ from threadtopics.text.corpus import Corpus, offsets_of
 
 # The trunk of a giant thread is cut whenever it has gathered this many tokens.
 _TRUNK_TOKENS = 50
+_MOST_DISCOUNTED_COPIES = 100
 
 
 class Pieces(NamedTuple):
@@ -30,6 +31,14 @@ class Pieces(NamedTuple):
     token_entries: np.ndarray
     # Whether each word of the vocabulary occurs.
     present: np.ndarray
+
+
+def novelty_of(corpus: Corpus) -> np.ndarray:
+    """What each message counts for in fitting: its copies together count once.
+
+    A real flood counts once for every hundred, or it would be lost in an unrelated topic.
+    """
+    return 1 / np.minimum(corpus.copies, _MOST_DISCOUNTED_COPIES).astype(np.float32)
 
 
 def cut_pieces(corpus: Corpus, most_tokens: int) -> Pieces:

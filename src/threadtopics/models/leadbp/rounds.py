@@ -7,7 +7,7 @@ import numpy as np
 from threadtopics.models.blocks import Arrays, Counts
 from threadtopics.models.contract import Inference
 from threadtopics.models.leadbp.beliefs import NO_LEADERS, Leaders, keep_two, pass_beliefs
-from threadtopics.models.leadbp.pieces import cut_pieces
+from threadtopics.models.leadbp.pieces import cut_pieces, novelty_of
 from threadtopics.models.leadbp.words import (
     FOLLOWER,
     LEADER,
@@ -41,9 +41,9 @@ def fit_block(block: Corpus, state: Arrays, shared: Shared) -> tuple[Arrays, Cou
     beliefs = weigh_evidence(pieces, words, held)
     pass_beliefs(block, beliefs, shared.leader_scale, shared.shares, last)
     topics, roles = keep_two(beliefs)
-    # However often a text is posted, it teaches the topics its words once.
-    held, counts = count_words(pieces, words, held, topics, roles / block.copies.astype(np.float32))
-    leads = np.bincount(topics.ravel(), roles[LEADER].ravel(), shared.shares.size)
+    votes = roles * novelty_of(block)
+    held, counts = count_words(pieces, words, held, topics, votes)
+    leads = np.bincount(topics.ravel(), votes[LEADER].ravel(), shared.shares.size)
     state = {"topics": topics, "shares": held.shares, "leads": roles[LEADER].copy()}
     messages = np.bincount(topics[0, block.lengths > 0], minlength=shared.shares.size)
     return state, {"counts": counts, "leads": leads, "messages": messages}

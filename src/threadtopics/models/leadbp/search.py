@@ -33,7 +33,7 @@ def find_start(sample: Corpus, n_topics: int, seed: int, seed_words: list[list[i
     counts[table.word_ids] = np.maximum(np.column_stack([clustering.counts, clustering.filler]), 0)
     return {
         "counts": counts,
-        "leads": clustering.members,
+        "leads": clustering.sizes,
         "piece_tokens": np.array(table.piece_tokens),
     }
 

@@ -1,10 +1,11 @@
 """A sample of the corpus as a table of pieces by words, which is all that the search sees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from threadtopics.models.leadbp.pieces import cut_pieces
+from threadtopics.models.blocks import Blocks
+from threadtopics.models.leadbp.pieces import cut_pieces, novelty_of
 from threadtopics.text.corpus import Corpus
 
 # Short threads stay whole even in a tiny corpus, unless that leaves fewer pieces than topics.
@@ -39,6 +40,12 @@ class Table:
         return self.word_ids.size
 
 
+def take_sample(blocks: Blocks, tokens: int) -> Corpus:
+    """A sample in which a message has only as many copies as are likely to be in the sample."""
+    sample = blocks.sample(tokens)
+    return replace(sample, copies=1 + (sample.copies - 1) * (sample.n_tokens / blocks.n_tokens))
+
+
 def tabulate(sample: Corpus, n_topics: int) -> Table:
     """Cut the threads that are too large for half a topic of average size."""
     table = _tabulate(sample, max(sample.n_tokens // (2 * n_topics), _SHORT_THREAD_TOKENS))
@@ -67,5 +74,5 @@ def _tabulate(sample: Corpus, piece_tokens: int) -> Table:
         sizes=np.add.reduceat(weights, starts[:-1], dtype=float),
         first_messages=pieces.messages[pieces.message_starts[:-1]][has_words],
         n_messages=np.diff(pieces.message_starts)[has_words],
-        novelty=summed(sample.lengths / sample.copies) / summed(sample.lengths),
+        novelty=summed(sample.lengths * novelty_of(sample)) / summed(sample.lengths),
     )
