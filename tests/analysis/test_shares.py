@@ -168,7 +168,7 @@ def test_merged_topics_keep_their_ids():
         (lambda run: run.shares(weight="likes"), "no weight 'likes'"),
         (lambda run: run.shares_over_time("decade"), "no period 'decade'"),
         (lambda run: run.shares_over_time("hour"), "choose a longer period"),
-        (lambda run: run.differences("constant"), "one group"),
+        (lambda run: run.differences("constant"), "Fewer than two groups"),
         (lambda run: run.differences("year", 1999), "no group named '1999'"),
     ],
 )

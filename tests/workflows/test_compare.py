@@ -7,7 +7,7 @@ import pytest
 import threadtopics
 from tests.forum import files_of, forum
 from threadtopics import RunError, SettingError
-from threadtopics.workflows import cells
+from threadtopics.workflows.compare import cells
 
 SMALL = {"n_topics": 3, "seeds": 1, "held_out": False}
 

@@ -147,3 +147,10 @@ def test_the_command_prints_every_score(cli, run):
         assert SCORE_NAMES[name].title in printed
     assert f"{result['embedding_coherence']:.3f}" in printed
     assert "unmeasurable: no column was named" in cli("evaluate", run.path, "--no-vectors").out
+
+
+def test_labels_on_messages_without_words_give_no_hashtag_coherence(labelled):
+    frame = pl.DataFrame({"text": ["zzz", "qqq", "dough"], "label": ["a", "b", "c"]})
+    scores = labelled.apply(frame).evaluate("label", vectors=False)
+    assert scores["hashtag_coherence_10"] is None
+    assert "on messages with words" in scores["unmeasurable"]["hashtag_coherence_10"]

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -70,6 +71,20 @@ def test_a_file_that_the_user_added_or_changed_stays(bare, tmp_path, name):
     with pytest.raises(RunError, match=name):
         bare.export(tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_the_working_folder_stays_and_no_earlier_file_does(run, bare, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".DS_Store").touch()
+    assert "staying.csv" in run.export(".").files
+    files = bare.export(".", anonymous=True).files
+    assert "staying.csv" not in files
+    assert sorted(contents(Path())) == [".DS_Store", *files]
+
+
+def test_a_tilde_is_the_home_folder(bare, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert bare.export("~/book.xlsx").path == tmp_path / "book.xlsx"
 
 
 def test_the_run_is_not_replaced(bare):

@@ -194,3 +194,15 @@ def test_another_runs_vectors_are_refused(run, doubled):
     shutil.copy(doubled.path / "vectors.npz", run.path)
     with pytest.raises(RunError, match="delete it"):
         similarity_matrix(run.stored, "wem")
+
+
+@pytest.mark.parametrize("mistake", [("--topic", 99), ("no-such-run",)])
+def test_a_mistake_elsewhere_keeps_no_vectors(run, cli, tmp_path, mistake):
+    file = tmp_path / "vectors.txt"
+    file.write_text("".join(f"{word} 1 2\n" for word in run.stored.vocabulary.words))
+    kept = run.path / "vectors.npz"
+    kept.unlink(missing_ok=True)
+    assert cli("similar", run.path, *mistake, "--vectors", file).code
+    assert not kept.exists()
+    assert not cli("similar", run.path, "--vectors", file).code
+    assert kept.exists()

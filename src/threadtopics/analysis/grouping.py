@@ -2,22 +2,24 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from difflib import get_close_matches
 
 import numpy as np
 import polars as pl
 
+from threadtopics.analysis.columns import as_text, columns_in, find_column, scan_values
 from threadtopics.analysis.periods import PERIODS, choose_period, period_names, usual_span
 from threadtopics.errors import SettingError
-from threadtopics.store.spreadsheet import json_text
+from threadtopics.store.messages import LABEL_SCHEMA
 from threadtopics.store.stored_run import StoredRun
 
 MISSING, OTHER, STRAY_DATES = "(missing)", "(other)", "(stray dates)"
 MAX_GROUPS = 30
 _MOST_PERIODS = 10_000
 _RANGES = 5
+# In these columns, letter case tells values apart.
+_ID_COLUMNS = ("author", "parent_id", "thread_id")
 # Digits in these columns, or as many digits as this anywhere, are names and not amounts.
-_NAME_COLUMNS = ("author", "parent_id", "thread_id", "source", "community", "topic")
+_NAME_COLUMNS = (*_ID_COLUMNS, "source", "community", "topic", "input_topic")
 _LEAST_ID = 1e9
 
 
@@ -39,28 +41,29 @@ class Grouping:
         return _of_items(names, places[self.codes], self.rows)
 
 
+def one_group(run: StoredRun) -> Grouping:
+    return Grouping(["all"], np.zeros(run.manifest["ledger"]["messages"], np.int8))
+
+
 def group_by(run: StoredRun, by: str, max_groups: int = MAX_GROUPS) -> Grouping:
     """`by` is a column in any letter case, or else a period such as `year`."""
-    messages = run.scan_messages()
-    schema = messages.collect_schema()
-    name = find_column(run, by)
-    if name not in schema:
+    name = find_grouping(run, by)
+    if name not in columns_in(run):
         return group_by_period(run, name)
     if max_groups < 1:
         raise SettingError(f"Allow 1 or more groups, not {max_groups}.")
-    # By place, since a name could be read as a pattern.
-    values = messages.select(value=pl.nth(schema.names().index(name)))
-    if isinstance(schema[name], pl.Datetime | pl.Date):
+    values, dtype = scan_values(run, name)
+    if isinstance(dtype, pl.Datetime | pl.Date):
         return _periods(run, values, None, f"The column '{name}' is empty; choose another.")
-    if isinstance(schema[name], pl.List | pl.Array):
+    if isinstance(dtype, pl.List):
         return _list_items(values, max_groups)
-    text = values.select(_as_text(schema[name]))
+    text = values.select(value=as_text(pl.col("value"), dtype))
     counts = _counts(text)
     if counts.is_empty():
         raise SettingError(f"The column '{name}' is empty; choose another.")
     amounts = counts["value"].cast(pl.Float64, strict=False).fill_nan(None)
     if amounts.has_nulls() or name in _NAME_COLUMNS or (amounts.abs() >= _LEAST_ID).all():
-        return _commonest(text, counts, max_groups)
+        return _commonest(text, counts, max_groups, keep_case=name in _ID_COLUMNS)
     if counts.height <= max_groups:
         return _listed(text, counts["value"].gather(amounts.arg_sort()).to_list())
     return _ranges(text)
@@ -77,46 +80,30 @@ def group_by_period(run: StoredRun, period: str | None = None) -> Grouping:
     return _periods(run, messages.select(value="created_at"), period, no_dates)
 
 
-def find_column(run: StoredRun, by: str) -> str:
-    """The column, or else the period, that the user means."""
-    columns = run.scan_messages().collect_schema().names()
-    names = [*(name for name in columns if name not in ("id", "text")), *PERIODS]
-    return find_name(by, names, "column to group by")
-
-
-def find_name(wanted: str, names: list[str], what: str) -> str:
-    """`wanted` as it is spelled in `names`."""
-    if wanted in names:
-        return wanted
-    folded = {name.strip().casefold(): name for name in reversed(names)}
-    if (key := wanted.strip().casefold()) in folded:
-        return folded[key]
-    close = [folded[name] for name in get_close_matches(key, folded, 1)]
-    remedy = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(names[:40])}."
-    raise SettingError(f"There is no {what} named '{wanted}'; {remedy}")
-
-
-def _as_text(dtype: pl.DataType) -> pl.Expr:
-    value = pl.col("value")
-    if dtype.is_nested():
-        return json_text(value).alias("value")
-    if dtype == pl.Binary:
-        return value.bin.encode("hex")
-    if dtype == pl.Duration:
-        return value.dt.total_seconds().cast(pl.String)
-    if dtype.is_float():
-        return value.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return value.cast(pl.String).str.strip_chars().replace("", None)
+def find_grouping(run: StoredRun, by: str) -> str:
+    """The input's column that the user means, or else one of the model's, or a period."""
+    return find_column(by, columns_in(run), "column to group by", [*LABEL_SCHEMA, *PERIODS])
 
 
 def _counts(text: pl.LazyFrame) -> pl.DataFrame:
     return text.drop_nulls("value").group_by("value").len().collect(engine="streaming")
 
 
-def _commonest(text: pl.LazyFrame, counts: pl.DataFrame, max_groups: int) -> Grouping:
-    counts = counts.filter(~pl.col("value").is_in([OTHER, MISSING]))
-    top = counts.top_k(max_groups, by=["len", "value"], reverse=[False, True])
-    return _listed(text, top.sort("len", "value", descending=[True, False])["value"].to_list())
+def _commonest(
+    text: pl.LazyFrame, counts: pl.DataFrame, max_groups: int, *, keep_case: bool = False
+) -> Grouping:
+    """Spellings that differ in letter case are one group, which takes the commonest as its name."""
+    key = pl.col("value") if keep_case else pl.col("value").str.to_lowercase()
+    top = (
+        counts.filter(~key.is_in([OTHER, MISSING]))
+        .sort("len", "value", descending=[True, False])
+        .group_by(key=key)
+        .agg(pl.first("value"), pl.sum("len"))
+        .sort("len", "value", descending=[True, False])
+        .head(max_groups)
+    )
+    grouping = _listed(text.select(key), top["key"].to_list())
+    return replace(grouping, names=[*top["value"], OTHER, MISSING])
 
 
 def _listed(text: pl.LazyFrame, names: list[str]) -> Grouping:
@@ -130,7 +117,7 @@ def _listed(text: pl.LazyFrame, names: list[str]) -> Grouping:
 def _list_items(values: pl.LazyFrame, max_groups: int) -> Grouping:
     dtype = values.collect_schema()["value"].inner  # type: ignore[attr-defined]
     items = values.with_row_index("row").explode("value", empty_as_null=True, keep_nulls=True)
-    text = items.select("row", _as_text(dtype))
+    text = items.select("row", value=as_text(pl.col("value"), dtype))
     each = _commonest(text, _counts(text), max_groups)
     rows = text.select("row").collect(engine="streaming").to_series().to_numpy()
     return _of_items(each.names, each.codes, rows)
@@ -150,12 +137,25 @@ def _ranges(text: pl.LazyFrame) -> Grouping:
     known = np.sort(values[~np.isnan(values)])
     tops = np.unique(known[(np.arange(1, _RANGES + 1) * known.size - 1) // _RANGES])
     bottoms = known[np.append(0, np.searchsorted(known, tops[:-1], "right"))]
+    spelled = _spelled({*bottoms.tolist(), *tops.tolist()})
     names = [
-        f"{top:.7g}" if bottom == top else f"{bottom:.7g} to {top:.7g}"
+        spelled[top] if bottom == top else f"{spelled[bottom]} to {spelled[top]}"
         for bottom, top in zip(bottoms, tops, strict=True)
     ]
     # NaN sorts last, so it falls in the last group.
     return Grouping([*names, MISSING], np.searchsorted(tops, values).astype(np.int32))
+
+
+def _spelled(amounts: set[float]) -> dict[float, str]:
+    """Whole numbers in full, and the others with enough digits to tell them apart."""
+    for digits in (4, 8, 17):
+        spelled = {
+            amount: np.format_float_positional(amount, digits, fractional=abs(amount) > 1, trim="-")
+            for amount in amounts
+        }
+        if len(set(spelled.values())) == len(amounts):
+            break
+    return spelled
 
 
 def _periods(run: StoredRun, values: pl.LazyFrame, period: str | None, if_empty: str) -> Grouping:

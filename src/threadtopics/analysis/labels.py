@@ -6,16 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from threadtopics.analysis.grouping import find_name
+from threadtopics.analysis.columns import as_text, columns_in, find_column, scan_values
 from threadtopics.errors import SettingError
-from threadtopics.readers.header import name_key
-from threadtopics.readers.names import ROLE_KEYS
-from threadtopics.store.messages import LABEL_SCHEMA
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.text.words import standard_spelling
 
 MAX_LABELS = 2_000_000
-HASHTAG_COLUMNS = ("hashtag", "hashtags")
 
 
 @dataclass(frozen=True)
@@ -41,47 +37,20 @@ class LabelColumn:
 
 
 def find_label_column(wanted: str, columns: Sequence[str]) -> str:
-    """The input's own column, also where the run has it under another name."""
-    names = [name for name in columns if name not in ("id", "text", *LABEL_SCHEMA)]
-    key = wanted.strip().casefold()
-    folded = {name.casefold(): name for name in names}
-    if key not in folded:
-        roles = (role for role, keys in ROLE_KEYS.items() if name_key(wanted) in keys)
-        for renamed in (f"input_{key}", f"{key}_original", *roles):
-            if renamed in folded:
-                return folded[renamed]
-        if key in HASHTAG_COLUMNS:
-            if found := hashtag_column(names):
-                return found
-            raise SettingError(
-                f"There is no column named '{wanted}'; fit with --hashtag-labels to make one from "
-                "the text."
-            )
-    return find_name(wanted, names, "column of labels")
-
-
-def hashtag_column(columns: Sequence[str]) -> str | None:
-    folded = {name.casefold(): name for name in columns}
-    return next((folded[name] for name in HASHTAG_COLUMNS if name in folded), None)
+    return find_column(wanted, columns, "column of labels")
 
 
 def read_labels(run: StoredRun, wanted: str) -> LabelColumn:
     """Letter case and outer spaces do not tell labels apart. An empty cell is no label."""
-    messages = run.scan_messages()
-    schema = messages.collect_schema()
-    column = find_label_column(wanted, schema.names())
-    # By place, since a name could be read as a pattern.
-    value, dtype = pl.nth(schema.names().index(column)), schema[column]
-    several = pl.lit(False)
-    if isinstance(dtype, pl.List | pl.Array):
-        items = (value.arr.to_list() if isinstance(dtype, pl.Array) else value).list.drop_nulls()
+    column = find_label_column(wanted, columns_in(run))
+    values, dtype = scan_values(run, column)
+    value, several = pl.col("value"), pl.lit(False)
+    if isinstance(dtype, pl.List):
+        items = value.list.drop_nulls()
         value, dtype, several = items.list.first(), dtype.inner, items.list.len() > 1  # type: ignore[assignment]
     if dtype.is_nested() or dtype in (pl.Binary, pl.Duration):
         raise SettingError(f"The column '{column}' holds no names or numbers; choose another.")
-    if dtype.is_float():
-        value = value.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    label = value.cast(pl.String).str.strip_chars().str.to_lowercase().replace("", None)
-    labels = messages.select(label=label, several=several)
+    labels = values.select(label=as_text(value, dtype).str.to_lowercase(), several=several)
 
     totals = labels.select(pl.col("label").approx_n_unique(), pl.col("several").sum())
     n_distinct, n_with_several = totals.collect(engine="streaming").row(0)

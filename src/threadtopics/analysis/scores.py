@@ -9,14 +9,22 @@ import polars as pl
 
 from threadtopics.analysis import coherence
 from threadtopics.analysis.agreement import agreement, count_table
-from threadtopics.analysis.labels import LabelColumn
+from threadtopics.analysis.columns import HASHTAG_COLUMNS, columns_in, first_named
+from threadtopics.analysis.labels import LabelColumn, read_labels
 from threadtopics.analysis.similarity import BEST_WITHOUT_VECTORS, similarity_matrix
+from threadtopics.analysis.top_words import top_word_ids
 from threadtopics.analysis.vectors import WordVectors
+from threadtopics.analysis.weighting import numbers
+from threadtopics.errors import SettingError
+from threadtopics.progress import logger
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.text.corpus import Corpus
 
 AGREEMENT_SCORES = ("nmi", "ari", "purity")
 HASHTAG_SCORES = tuple(f"hashtag_coherence_{size}" for size in coherence.HASHTAG_WORDS)
+RANKINGS = ("relevance", "probability")
+# A few labels may happen to be hashtags too.
+_SHARE_WORTH_A_WARNING = 0.05
 _BAND_STARTS = (0.0, 0.5, 0.7, 0.9, 0.99)
 
 
@@ -42,6 +50,14 @@ class Scores:
             self.give_up([name], reason_if_none)
         else:
             self.values[name] = float(np.nanmean(by_topic))
+
+
+def ranked_words(run: StoredRun, ranking: str = "relevance") -> list[np.ndarray]:
+    if ranking not in RANKINGS:
+        raise SettingError(f"Set --ranking to {' or '.join(RANKINGS)}, not '{ranking}'.")
+    counts = run.vocabulary.counts
+    commonness = counts if ranking == "relevance" else np.ones_like(counts)
+    return top_word_ids(run.topic_word, commonness, coherence.DIVERSITY_WORDS)
 
 
 def score_words(
@@ -86,13 +102,49 @@ def score_embeddings(scores: Scores, top_ids: Sequence[np.ndarray], vectors: Wor
     )
 
 
-def score_hashtags(
+def score_against_labels(
+    scores: Scores, run: StoredRun, top_ids: list[np.ndarray], labels: str | None
+) -> LabelColumn | None:
+    """Agreement and hashtag coherence. Gives the column that was used, if any."""
+    if labels is None and run.manifest["settings"]["text"]["hashtag_labels"]:
+        labels = "hashtag"
+    if labels is not None:
+        column = read_labels(run, labels)
+        _score_agreement(scores, run, column)
+    else:
+        scores.give_up(AGREEMENT_SCORES, "no column was named with --labels")
+        hashtags = first_named(HASHTAG_COLUMNS, columns_in(run))
+        if not hashtags:
+            reason = "the run has no hashtag column, and none was named with --labels"
+            scores.give_up(HASHTAG_SCORES, reason)
+            return None
+        column = read_labels(run, hashtags)
+    _score_hashtags(scores, run, top_ids, column)
+    return column
+
+
+def warn_of_leak(labels: LabelColumn, run: StoredRun) -> None:
+    share = labels.share_among_words(run.vocabulary.words)
+    if share >= _SHARE_WORTH_A_WARNING:
+        logger.warning(
+            "For %.0f%% of labelled messages, '%s' is a hashtag that the model read as a word, so "
+            "scores against it are too good; fit with --hashtag-labels.",
+            100 * share,
+            labels.column,
+        )
+
+
+def _score_hashtags(
     scores: Scores, run: StoredRun, top_ids: Sequence[np.ndarray], labels: LabelColumn
 ) -> None:
     """Hashtag coherence, with the messages of one label as a document."""
-    scores.basis["hashtags"] = {"column": labels.column, "documents": len(labels.names)}
-    if len(labels.names) < 2:
-        scores.give_up(HASHTAG_SCORES, f"the column '{labels.column}' has fewer than two values")
+    # Without documents every pair scores log 1, which would read as a very good result.
+    with_words = labels.codes[(labels.codes >= 0) & (numbers(run, "words") > 0)]
+    n_documents = int(np.count_nonzero(np.bincount(with_words)))
+    scores.basis["hashtags"] = {"column": labels.column, "documents": n_documents}
+    if n_documents < 2:
+        reason = f"the column '{labels.column}' has fewer than two values on messages with words"
+        scores.give_up(HASHTAG_SCORES, reason)
     elif max(map(len, top_ids)) < 2:
         scores.give_up(HASHTAG_SCORES, "no topic has two words")
     else:
@@ -100,7 +152,7 @@ def score_hashtags(
         scores.values |= dict(zip(HASHTAG_SCORES, by_size.values(), strict=True))
 
 
-def score_labels(scores: Scores, run: StoredRun, labels: LabelColumn) -> None:
+def _score_agreement(scores: Scores, run: StoredRun, labels: LabelColumn) -> None:
     """Agreement over the messages that have both a topic and a label."""
     label = pl.Series("label", labels.codes).replace(-1, None)
     messages = run.scan_messages().select("topic", "probability").collect().with_columns(label)

@@ -7,12 +7,13 @@ a `message`, a `thread` or an `author`. `low` and `high` are null for a group in
 import numpy as np
 import polars as pl
 
+from threadtopics.analysis.columns import find_name
 from threadtopics.analysis.grouping import (
     MAX_GROUPS,
     Grouping,
-    find_name,
     group_by,
     group_by_period,
+    one_group,
 )
 from threadtopics.analysis.intervals import Estimate
 from threadtopics.analysis.weighting import Counted, Weighting, topic_places
@@ -32,8 +33,7 @@ def shares(
     """
     if by is not None:
         return shares_of(run, group_by(run, by, max_groups), weight)
-    everything = Grouping(["all"], np.zeros(run.manifest["ledger"]["messages"], np.int8))
-    return shares_of(run, everything, weight).select(_TOPIC_COLUMNS)
+    return shares_of(run, one_group(run), weight).select(_TOPIC_COLUMNS)
 
 
 def shares_over_time(
@@ -80,7 +80,9 @@ def differences_of(
     counted = _count(run, grouping, weight)
     names = [name for name, n in zip(grouping.names, counted.threads, strict=True) if n]
     if len(names) < 2:
-        raise SettingError("All messages fall in one group; compare by another column.")
+        raise SettingError(
+            "Fewer than two groups have a message with a topic; compare by another column."
+        )
     name = names[0] if baseline is None else find_name(str(baseline), names, "group")
     base, share = grouping.names.index(name), counted.shares().value
     return (

@@ -57,7 +57,7 @@ def adopt_vectors(run: StoredRun, file: Path) -> WordVectors:
     """Read the user's vectors, and make them the run's."""
     from threadtopics.analysis.vector_files import read_vectors
 
-    values = read_vectors(file, run.vocabulary.words)
+    values = read_vectors(file.expanduser(), run.vocabulary.words)
     return _keep(run, WordVectors(unit_rows(values), {"file": file.name}))
 
 

@@ -1,7 +1,5 @@
 """Join the page's style sheets and script modules into one text each."""
 
-import base64
-import hashlib
 import re
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -12,10 +10,8 @@ _IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";$', re.MULTILINE)
 _EXPORT = re.compile(r"^export (?=(?:function|const) (\w+))", re.MULTILINE)
 
 
-def style() -> str:
-    return "\n".join(
-        (_HERE / "styles" / f"{name}.css").read_text("utf-8") for name in _STYLE_SHEETS
-    )
+def style(sheets: tuple[str, ...] = _STYLE_SHEETS) -> str:
+    return "\n".join((_HERE / "styles" / f"{name}.css").read_text("utf-8") for name in sheets)
 
 
 def script() -> str:
@@ -24,11 +20,6 @@ def script() -> str:
     needs = {name: [found[1] for found in _IMPORT.findall(text)] for name, text in sources.items()}
     modules = (_enclosed(name, sources[name]) for name in TopologicalSorter(needs).static_order())
     return "\n".join(["const modules = {};", *modules])
-
-
-def policy_hash(text: str) -> str:
-    """How a Content-Security-Policy names the one script or style that it allows."""
-    return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"
 
 
 def _enclosed(name: str, source: str) -> str:

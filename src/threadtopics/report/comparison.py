@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 import polars as pl
 
 from threadtopics.analysis.score_names import SCORE_NAMES, ScoreName, rounded
+from threadtopics.report import bundle
+from threadtopics.report.provenance import source_of
+from threadtopics.report.rendering import write_page
 
 # The plot's edges in a picture of 320 by 200.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 312, 10, 164
@@ -46,15 +48,10 @@ def write_comparison(
     colours = {
         model: place for place, model in enumerate(table["model"].unique(maintain_order=True))
     }
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["rounded"] = rounded
-    page = environment.get_template("templates/comparison.html.j2").render(
+    write_page(
+        path,
+        "comparison",
+        style=bundle.style(("base", "comparison")),
         scores=scores,
         rows=table.to_dicts(),
         best={name: _best(table[name], score) for name, score in scores.items()},
@@ -64,10 +61,9 @@ def write_comparison(
         fits=_first_seeds(runs, topics),
         unmeasurable=[(SCORE_NAMES[name].title, reason) for name, reason in unmeasurable.items()],
         ledger=manifest["ledger"],
-        files=[Path(entry["path"]).name for entry in manifest["inputs"]],
+        source=source_of(manifest["inputs"]),
         version=manifest["versions"]["threadtopics"],
     )
-    path.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
 def _best(means: pl.Series, score: ScoreName) -> Any:

@@ -6,6 +6,8 @@ anonymous deposit can carry it too.
 
 from typing import Any
 
+from threadtopics.wording import counted
+
 REFERENCES = {
     "Blei et al., 2003": "Blei, D. M., Ng, A. Y. and Jordan, M. I. (2003). Latent Dirichlet "
     "allocation. Journal of Machine Learning Research, 3, 993–1022.",
@@ -70,35 +72,33 @@ def model_numbers(manifest: dict[str, Any]) -> dict[str, float]:
 def _about_data(manifest: dict[str, Any]) -> list[str]:
     ledger, read = manifest["ledger"], manifest["settings"]["read"]
     sentences = [
-        f"We analysed {_counted(ledger['messages'], 'message')} in "
-        f"{_counted(ledger['threads'], 'thread')} with threadtopics "
+        f"We analysed {counted(ledger['messages'], 'message')} in "
+        f"{counted(ledger['threads'], 'thread')} with threadtopics "
         f"{manifest['versions']['threadtopics']}; {ledger['replies_linked']:,} of them were "
         "linked to the message they reply to."
     ]
     filters = {
         f"from {read['since']}": read["since"],
         f"up to {read['until']}": read["until"],
-        f"in {_counted(len(read['communities']), 'community', 'communities')}": read["communities"],
+        f"in {counted(len(read['communities']), 'community', 'communities')}": read["communities"],
         f"in the languages {', '.join(read['languages'])}": read["languages"],
-        f"not by {_counted(len(read['exclude_authors']), 'listed author')}": read[
-            "exclude_authors"
-        ],
+        f"not by {counted(len(read['exclude_authors']), 'listed author')}": read["exclude_authors"],
         "not by known bots": read["exclude_bots"],
     }
     if used := [clause for clause, value in filters.items() if value]:
         sentences.append(f"We kept messages {_listed(used)}.")
     if ledger["dropped"]:
         sentences.append(
-            f"Of {_counted(ledger['rows_read'], 'row')} read, we dropped "
+            f"Of {counted(ledger['rows_read'], 'row')} read, we dropped "
             f"{sum(ledger['dropped'].values()):,} ({_reasons(ledger['dropped'])})."
         )
     if ledger["repaired"]:
         sentences.append(f"Some links were repaired ({_reasons(ledger['repaired'])}).")
     if ledger["missing_parents"]:
-        missing = _counted(ledger["missing_parents"], "reply", "replies")
+        missing = counted(ledger["missing_parents"], "reply", "replies")
         sentences.append(f"The parent of {missing} was not in the data.")
     if ledger["chat_links"]:
-        linked = _counted(ledger["chat_links"], "chat message")
+        linked = counted(ledger["chat_links"], "chat message")
         sentences.append(f"We treated {linked} as replying to the message before.")
     return sentences
 
@@ -108,7 +108,7 @@ def _about_words(manifest: dict[str, Any]) -> list[str]:
     languages, least = vocabulary["stop_languages"], vocabulary["min_count"]
     removed = {
         f"stop words ({', '.join(languages)})": languages,
-        f"{_counted(len(text['stop_words']), 'word')} of our own choice": text["stop_words"],
+        f"{counted(len(text['stop_words']), 'word')} of our own choice": text["stop_words"],
         "hashtags": text["hashtag_labels"],
         f"words used fewer than {least} times": least > 1,
         f"all but the {text['max_words']:,} commonest": vocabulary["words"] == text["max_words"],
@@ -116,24 +116,24 @@ def _about_words(manifest: dict[str, Any]) -> list[str]:
     parts = ["links", "mentions", "quotations", *(part for part, was in removed.items() if was)]
     return [
         f"We removed {_listed(parts)}, which left a vocabulary of "
-        f"{_counted(vocabulary['words'], 'word')}."
+        f"{counted(vocabulary['words'], 'word')}."
     ]
 
 
 def _about_model(manifest: dict[str, Any]) -> list[str]:
     model, numbers = manifest["model"], model_numbers(manifest)
-    topics = _counted(int(numbers.pop("n_topics")), "topic")
+    topics = counted(int(numbers.pop("n_topics")), "topic")
     settings = ", ".join(f"{name} = {value}" for name, value in numbers.items())
     sentences = [f"We fitted {topics} with {MODEL_DESCRIPTIONS[model['name']]}; {settings}."]
     if origin := manifest.get("fitted_on"):
         sentences.append(
             f"The vocabulary and the model were learned from another set of "
-            f"{_counted(origin['messages'], 'message')}, and applied unchanged."
+            f"{counted(origin['messages'], 'message')}, and applied unchanged."
         )
     if model["k_reason"]:
         sentences.append(f"The program chose the number of topics: {model['k_reason']}.")
     if seeded := manifest["settings"]["seed_words"]:
-        sentences.append(f"We steered {_counted(len(seeded), 'topic')} with seed words.")
+        sentences.append(f"We steered {counted(len(seeded), 'topic')} with seed words.")
     if model["name"] in _MODELS_WITH_LEADERS and manifest["ledger"]["replies_linked"]:
         sentences.append(
             "Where the data gave none, the probability that a reply leads came from a "
@@ -146,10 +146,10 @@ def _about_topics(manifest: dict[str, Any]) -> list[str]:
     basis, edits = manifest["ledger"]["basis"], manifest["edits"]
     sentences = ["Topics are described by their most relevant words (Sievert and Shirley, 2014)."]
     if merges := sum(len(edit["merges"]) for edit in edits):
-        left = _counted(len(manifest["topics"]), "topic")
-        sentences.append(f"We made {_counted(merges, 'merge')}, which left {left}.")
+        left = counted(len(manifest["topics"]), "topic")
+        sentences.append(f"We made {counted(merges, 'merge')}, which left {left}.")
     if renamed := {topic for edit in edits for topic in edit["names"]}:
-        sentences.append(f"We named {_counted(len(renamed), 'topic')} ourselves.")
+        sentences.append(f"We named {counted(len(renamed), 'topic')} ourselves.")
     sentences.append("Each message was given its most probable topic.")
     if basis["context"] or basis["none"]:
         sentences.append(
@@ -172,10 +172,6 @@ def _about_statistics(manifest: dict[str, Any], weight: str) -> list[str]:
             "labelled from its own words alone, and with those expected under shuffled parents."
         )
     return sentences
-
-
-def _counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def _listed(parts: list[str]) -> str:

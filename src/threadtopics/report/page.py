@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from threadtopics.analysis.intervals import LEAST_THREADS
@@ -13,6 +12,7 @@ from threadtopics.report.examples import Examples
 from threadtopics.report.likeness import likeness
 from threadtopics.report.provenance import provenance
 from threadtopics.report.quotes import fetch_quotes
+from threadtopics.report.rendering import write_page
 from threadtopics.report.replies import replies
 from threadtopics.report.sample import Sample
 from threadtopics.report.trends import trends
@@ -21,17 +21,6 @@ from threadtopics.store.stored_run import StoredRun
 
 # As many as styles/base.css defines.
 _COLOURS = 16
-
-_templates = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "templates"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_templates.filters["number"] = "{:,}".format
-_templates.filters["percent"] = lambda share, digits=1: f"{share:.{digits}%}"
-_templates.filters["counted"] = lambda number, noun: f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def write_report(run: StoredRun, path: Path, *, by: str | None = None) -> None:
@@ -46,8 +35,9 @@ def write_report(run: StoredRun, path: Path, *, by: str | None = None) -> None:
         "words": word_bars(run),
         "likeness": likeness(run),
     }
-    style, script = bundle.style(), bundle.script()
-    page = _templates.get_template("page.html.j2").render(
+    write_page(
+        Path(path),
+        "page",
         data=data,
         topics=_topic_rows(run, data["shares"]["message"]),
         ledger=run.manifest["ledger"],
@@ -56,13 +46,9 @@ def write_report(run: StoredRun, path: Path, *, by: str | None = None) -> None:
         least_threads=LEAST_THREADS,
         most_in_a_tree=MOST_MESSAGES,
         json=Markup(budget.page_json(data)),
-        style=Markup(style),
-        script=Markup(script),
-        style_hash=bundle.policy_hash(style),
-        script_hash=bundle.policy_hash(script),
+        style=bundle.style(),
+        script=bundle.script(),
     )
-    # A file's name may hold bytes that are no UTF-8.
-    Path(path).write_bytes(page.encode(errors="backslashreplace"))
 
 
 def _quoted(run: StoredRun) -> dict[str, Any]:

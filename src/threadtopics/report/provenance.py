@@ -24,7 +24,7 @@ def provenance(run: StoredRun) -> dict[str, Any]:
     inputs = [entry | {"name": _file_name(entry["path"])} for entry in manifest["inputs"]]
     remarks = [*ledger["guesses"], *(f"Damaged: {place}" for place in ledger["damaged"])]
     return {
-        "source": _source(inputs),
+        "source": source_of(inputs),
         "inputs": inputs[:_MOST_LISTED],
         "inputs_left_out": max(len(inputs) - _MOST_LISTED, 0),
         "ledger": _ledger(ledger),
@@ -43,8 +43,9 @@ def _file_name(path: str) -> str:
     return "a data frame" if path == "<frame>" else PureWindowsPath(path).name
 
 
-def _source(inputs: list[dict[str, Any]]) -> str:
-    first = inputs[0]["name"] if inputs else "the input"
+def source_of(inputs: list[dict[str, Any]]) -> str:
+    """A manifest's inputs in a few words."""
+    first = _file_name(inputs[0]["path"]) if inputs else "the input"
     return first if len(inputs) <= 1 else f"{first} and {len(inputs) - 1:,} more"
 
 
@@ -100,8 +101,7 @@ def _settings(manifest: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     yield from own.items()
     yield "seed words", settings["seed_words"]
     if origin := manifest.get("fitted_on"):
-        inputs = [{"name": _file_name(entry["path"])} for entry in origin["inputs"]]
-        yield "fitted on", f"{origin['messages']:,} messages of {_source(inputs)}"
+        yield "fitted on", f"{origin['messages']:,} messages of {source_of(origin['inputs'])}"
     yield "vocabulary", f"{vocabulary['words']:,} words, used {vocabulary['tokens']:,} times"
     yield "least uses of a word", vocabulary["min_count"]
     yield "stop lists", vocabulary["stop_languages"] or "none"

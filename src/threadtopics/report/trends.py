@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from threadtopics.analysis.columns import columns_in, first_named
 from threadtopics.analysis.grouping import (
     MAX_GROUPS,
     Grouping,
-    find_column,
+    find_grouping,
     group_by,
     group_by_period,
+    one_group,
 )
 from threadtopics.analysis.intervals import LEAST_THREADS, Estimate
 from threadtopics.analysis.weighting import WEIGHTS, Weighting, has_authors, topic_places
@@ -41,7 +43,7 @@ class _Measured:
 def trends(run: StoredRun, by: str | None) -> dict[str, Any]:
     """`shares` by weight; `time` and `groups`, each a view or None; `noTime`, the reason."""
     column, chosen = _compared(run, by)
-    groupings = {"all": Grouping(["all"], np.zeros(run.manifest["ledger"]["messages"], np.int8))}
+    groupings = {"all": one_group(run)}
     no_time = None
     if chosen and chosen.period:
         groupings["time"] = _drawable(chosen)
@@ -76,9 +78,9 @@ def _triples(estimate: Estimate, part: Any) -> list[list[float | None] | None]:
 
 def _compared(run: StoredRun, by: str | None) -> tuple[str | None, Grouping | None]:
     if by is not None:
-        return find_column(run, by), group_by(run, by)
-    columns = {name.casefold(): name for name in run.scan_messages().collect_schema()}
-    for column in filter(None, map(columns.get, _OBVIOUS_COLUMNS)):
+        return find_grouping(run, by), group_by(run, by)
+    columns = columns_in(run)
+    for column in filter(None, (first_named([name], columns) for name in _OBVIOUS_COLUMNS)):
         # Nobody asked for this column, so an empty one is no mistake.
         with suppress(SettingError):
             grouping = group_by(run, column)

@@ -18,7 +18,7 @@ def demo(output: str | Path | None = None, *, force: bool = False) -> Run:
 
 def write_demo_csv(path: str | Path) -> Path:
     """Write the made-up forum as a CSV file, to practise on."""
-    target, content = Path(path), DEMO_FILE.read_bytes()
+    target, content = Path(path).expanduser(), DEMO_FILE.read_bytes()
     if target.exists() and not (target.is_file() and target.read_bytes() == content):
         raise SettingError(f"{target} exists; choose another name or remove it.")
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -6,23 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from threadtopics.analysis.coherence import DIVERSITY_WORDS, Documents
-from threadtopics.analysis.labels import LabelColumn, hashtag_column, read_labels
+from threadtopics.analysis.coherence import Documents
 from threadtopics.analysis.scores import (
-    AGREEMENT_SCORES,
-    HASHTAG_SCORES,
     Scores,
+    ranked_words,
+    score_against_labels,
     score_embeddings,
-    score_hashtags,
-    score_labels,
     score_words,
+    warn_of_leak,
 )
-from threadtopics.analysis.top_words import top_word_ids
 from threadtopics.analysis.vectors import adopt_vectors, vectors_of
 from threadtopics.errors import SettingError
-from threadtopics.progress import logger
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.stored_run import StoredRun
@@ -30,10 +24,6 @@ from threadtopics.workflows.prepare import as_inputs, prepare
 from threadtopics.workflows.scratch import Scratch
 from threadtopics.workflows.settings import read_options_from
 from threadtopics.workflows.workers import Workers
-
-RANKINGS = ("relevance", "probability")
-# A few labels may happen to be hashtags too.
-_SHARE_WORTH_A_WARNING = 0.05
 
 
 def evaluate(
@@ -90,46 +80,6 @@ def evaluate(
             dict(zip(by_topic, row, strict=True)) for row in zip(*by_topic.values(), strict=True)
         ],
     }
-
-
-def ranked_words(run: StoredRun, ranking: str = "relevance") -> list[np.ndarray]:
-    if ranking not in RANKINGS:
-        raise SettingError(f"Set --ranking to {' or '.join(RANKINGS)}, not '{ranking}'.")
-    counts = run.vocabulary.counts
-    commonness = counts if ranking == "relevance" else np.ones_like(counts)
-    return top_word_ids(run.topic_word, commonness, DIVERSITY_WORDS)
-
-
-def score_against_labels(
-    scores: Scores, run: StoredRun, top_ids: list[np.ndarray], labels: str | None
-) -> LabelColumn | None:
-    """Agreement and hashtag coherence. Gives the column that was used, if any."""
-    if labels is None and run.manifest["settings"]["text"]["hashtag_labels"]:
-        labels = "hashtag"
-    if labels is not None:
-        column = read_labels(run, labels)
-        score_labels(scores, run, column)
-    else:
-        scores.give_up(AGREEMENT_SCORES, "no column was named with --labels")
-        hashtags = hashtag_column(run.scan_messages().collect_schema().names())
-        if not hashtags:
-            reason = "the run has no hashtag column, and none was named with --labels"
-            scores.give_up(HASHTAG_SCORES, reason)
-            return None
-        column = read_labels(run, hashtags)
-    score_hashtags(scores, run, top_ids, column)
-    return column
-
-
-def warn_of_leak(labels: LabelColumn, run: StoredRun) -> None:
-    share = labels.share_among_words(run.vocabulary.words)
-    if share >= _SHARE_WORTH_A_WARNING:
-        logger.warning(
-            "For %.0f%% of labelled messages, '%s' is a hashtag that the model read as a word, so "
-            "scores against it are too good; fit with --hashtag-labels.",
-            100 * share,
-            labels.column,
-        )
 
 
 @contextmanager

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from threadtopics.report.deposit import Deposit, describe_run
 from threadtopics.report.methods import methods_text
+from threadtopics.report.tables import Views, draw, make_tables
 from threadtopics.report.workbook import write_workbook
+from threadtopics.store.export_folder import check_free, put_in_place, write_contents
 from threadtopics.store.spreadsheet import write_csv
 from threadtopics.store.stored_run import StoredRun
-from threadtopics.workflows.deposit import Deposit, describe_run
-from threadtopics.workflows.export_folder import check_free, put_in_place, write_contents
-from threadtopics.workflows.export_tables import Views, draw, make_tables
 from threadtopics.workflows.scratch import scratch_beside
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def export(
         period: The period for shares over time. By default it suits the span.
         weight: What counts once: each `message`, `thread` or `author`.
     """
-    target = Path(path)
+    target = Path(path).expanduser()
     check_free(target)
     if anonymous:
         deposit = Deposit(run, by, period, weight)
@@ -88,8 +88,9 @@ def export(
         (folder / METHODS).write_text(methods, encoding="utf-8")
         choices = {"anonymous": anonymous, "by": views.by, "weight": weight, "notes": notes}
         write_contents(folder, describe_run(run) | choices)
+        files = sorted(file.name for file in folder.iterdir())
         put_in_place(folder, target)
-    return Exported(target, sorted(file.name for file in target.iterdir()), notes)
+    return Exported(target, files, notes)
 
 
 def _rounded(table: pl.DataFrame) -> pl.DataFrame:

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from threadtopics.analysis import similarity as alike
+from threadtopics.analysis.matching import matches
 from threadtopics.analysis.top_words import top_word_ids
 from threadtopics.analysis.topic_tree import Node, broad_themes, topic_tree
-from threadtopics.analysis.vectors import WordVectors, adopt_vectors, vectors_of
+from threadtopics.analysis.vectors import adopt_vectors, vectors_of
 from threadtopics.errors import SettingError
 from threadtopics.store.stored_run import StoredRun
 
@@ -108,7 +109,7 @@ class Similarity:
         if not runs:
             raise SettingError("Name at least one other run to match the topics with.")
         places = slice(None) if topic is None else [self._place_of(topic)]
-        tables = [self._matches_in(other)[places] for other in runs]
+        tables = [matches(self.run, other, self.metric)[places] for other in runs]
         return pl.concat(tables).sort("topic", maintain_order=True)
 
     def overlap(self, n: int = NEAREST) -> pl.DataFrame:
@@ -147,52 +148,9 @@ class Similarity:
         self.run.topic_map.check(topic)
         return int(np.searchsorted(self.run.topic_ids, topic))
 
-    def _matches_in(self, other: StoredRun) -> pl.DataFrame:
-        vectors = vectors_of(self.run) if self.uses_vectors else None
-        ours, theirs, known = _on_one_vocabulary(self.run, other, vectors)
-        similarity = alike.similarity_between(ours, theirs, self.metric)
-        best = similarity.argmax(axis=1)
-        top_ids = top_word_ids(other.topic_word, other.vocabulary.counts, alike.EMBEDDED_WORDS)
-        coverage = np.array([known[ids].sum() / max(ids.size, 1) for ids in top_ids])
-        matched = other.topics[best]
-        return self.run.topics.select(
-            "topic",
-            "name",
-            "words",
-            run=pl.lit(str(other.path)),
-            model=pl.lit(other.manifest["model"]["name"]),
-            match=matched["topic"],
-            match_name=matched["name"],
-            match_words=matched["words"],
-            similarity=similarity.max(axis=1),
-            is_mutual=similarity.argmax(axis=0)[best] == np.arange(best.size),
-            coverage=coverage[best],
-        )
-
 
 def _stored(run: Any) -> StoredRun:
     if isinstance(run, str | Path):
-        return StoredRun(run)
+        return StoredRun(Path(run).expanduser())
     stored: StoredRun = getattr(run, "stored", run)
     return stored
-
-
-def _on_one_vocabulary(
-    run: StoredRun, other: StoredRun, vectors: WordVectors | None
-) -> tuple[alike.Topics, alike.Topics, np.ndarray]:
-    """Both runs' topics over the words of either, and which of `other`'s words `run` knows."""
-    places = np.array(run.vocabulary.ids_of(pl.Series(other.vocabulary.words)))
-    known, n_own = places >= 0, len(run.vocabulary.words)
-    if not known.any():
-        raise SettingError(f"{run.path} and {other.path} share no word; choose runs that do.")
-    n_new = int((~known).sum())
-    places[~known] = n_own + np.arange(n_new)
-    values = None if vectors is None else np.pad(vectors.values, [(0, n_new), (0, 0)])
-
-    def spread(source: StoredRun, columns: np.ndarray) -> alike.Topics:
-        weights = np.zeros((source.topic_ids.size, n_own + n_new), np.float32)
-        counts = np.zeros(n_own + n_new)
-        weights[:, columns], counts[columns] = source.topic_word, source.vocabulary.counts
-        return alike.Topics(weights, counts, values)
-
-    return spread(run, np.arange(n_own)), spread(other, places), known

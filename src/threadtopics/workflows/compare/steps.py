@@ -1,29 +1,26 @@
 """Fit models by numbers of topics by seeds, and score them all alike."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 from threadpoolctl import threadpool_limits
 
-from threadtopics.analysis.labels import HASHTAG_COLUMNS, find_label_column, read_labels
-from threadtopics.analysis.scores import AGREEMENT_SCORES, HASHTAG_SCORES, Scores
-from threadtopics.analysis.stability import topic_stability
+from threadtopics.analysis.columns import HASHTAG_COLUMNS
+from threadtopics.analysis.labels import find_label_column, read_labels
+from threadtopics.analysis.scores import Scores, warn_of_leak
 from threadtopics.errors import SettingError
 from threadtopics.leaders.detector import Detector
 from threadtopics.models.registry import DEFAULT_MODEL, make_model
 from threadtopics.progress import logger, progress
-from threadtopics.report.comparison import write_comparison
 from threadtopics.store.messages import LABEL_SCHEMA
-from threadtopics.store.spreadsheet import write_csv
 from threadtopics.store.stored_run import StoredRun
-from threadtopics.workflows import comparison_folder as layout
 from threadtopics.workflows.api import fit_settings
-from threadtopics.workflows.cells import RUNS, Cell, CellJob, fit_cell, score_cell, split_corpus
-from threadtopics.workflows.evaluate import warn_of_leak
+from threadtopics.workflows.compare.cells import Cell, CellJob, fit_cell, score_cell, split_corpus
+from threadtopics.workflows.compare.folder import check_finished_cell, check_ours, claim
+from threadtopics.workflows.compare.tables import Comparison, tabulate, write_tables
 from threadtopics.workflows.fit import check_settings
 from threadtopics.workflows.linking import spool_of
 from threadtopics.workflows.prepare import Prepared, as_inputs, prepare
@@ -32,28 +29,8 @@ from threadtopics.workflows.settings import FitSettings, job_key, named_inputs
 from threadtopics.workflows.workers import Workers, open_workers
 
 MAX_CELLS = 10_000
-SCORES = (
-    *("npmi", "diversity", "redundancy", "stability", "held_out"),
-    *AGREEMENT_SCORES,
-    *HASHTAG_SCORES,
-)
 # From this size, cells take turns with all the cores, so that memory is that of one fit.
 _MESSAGES_FOR_TURNS = 1_000_000
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """What `compare` gives. The folder holds the same tables as CSV."""
-
-    path: Path
-    # A row for each model and K: each score's mean over the seeds, and its spread as SCORE_sd.
-    table: pl.DataFrame
-    # A row for each fit. `run` is its run folder, within `path`.
-    runs: pl.DataFrame
-    # A row for each topic of each fit, with its stability.
-    topics: pl.DataFrame
-    # Why a score is null.
-    unmeasurable: dict[str, str]
 
 
 def compare(
@@ -90,9 +67,13 @@ def compare(
             raise SettingError(f"compare takes '{name}s', not '{name}'; see its help.")
     if labels is not None and labels.strip().casefold() in HASHTAG_COLUMNS:
         settings["hashtag_labels"] = True
-    shared, folder, named = fit_settings(None, **settings), Path(output), as_inputs(inputs)
+    shared, folder, named = (
+        fit_settings(None, **settings),
+        Path(output).expanduser(),
+        as_inputs(inputs),
+    )
     cells = [Cell(each, folder.resolve()) for each in _grid(shared, models, n_topics, seeds)]
-    layout.check_ours(folder)
+    check_ours(folder)
     with (
         open_workers(jobs, scheduler) as workers,
         scratch_beside(folder, job_key(named, "compare", shared.to_json())) as scratch,
@@ -103,7 +84,7 @@ def compare(
         prepared = prepare(named, shared.read, shared.text, detector, source, workers)
         if labels is not None:
             find_label_column(labels, _columns_to_come(source, shared))
-        layout.claim(folder, spool_of(source), shared, force=force)
+        claim(folder, spool_of(source), shared, force=force)
 
         takes_turns = not workers.is_remote and prepared.ledger["messages"] >= _MESSAGES_FOR_TURNS
         pool = Workers(1) if takes_turns else workers
@@ -119,8 +100,11 @@ def compare(
             # Fits limit the threads of linear algebra, and would undo one another's limits.
             with threadpool_limits(1):
                 pool.run(f"Fitting {len(cells):,} runs", fit_cell, tasks, job)
-        comparison = _tabulate(folder, cells, _scored(cells, labels, held_out, pool))
-        _write(comparison, StoredRun(cells[0].run_folder), labels)
+        comparison = tabulate(folder, cells, _scored(cells, labels, held_out, pool))
+        any_run = StoredRun(cells[0].run_folder)
+        if labels is not None:
+            warn_of_leak(read_labels(any_run, labels), any_run)
+        write_tables(comparison, any_run)
     return comparison
 
 
@@ -159,7 +143,7 @@ def _columns_to_come(source: Scratch, settings: FitSettings) -> list[str]:
 def _unfinished(cells: list[Cell], prepared: Prepared, held_out: bool) -> list[tuple[Cell, Path]]:
     finished = [cell for cell in cells if cell.run_folder.exists()]
     for cell in finished:
-        layout.check_finished_cell(cell, prepared.ledger, prepared.inputs)
+        check_finished_cell(cell, prepared.ledger, prepared.inputs)
     if finished:
         logger.info("Keeping %d of the %d runs from before.", len(finished), len(cells))
     return [
@@ -177,69 +161,3 @@ def _scored(cells: list[Cell], labels: str | None, held_out: bool, pool: Workers
             scored.append(scores)
             advance(1)
     return scored
-
-
-def _tabulate(folder: Path, cells: list[Cell], scored: list[Scores]) -> Comparison:
-    rows, topics, unmeasurable = [], [], {}
-    for cell, scores, stability in zip(cells, scored, _stabilities(cells), strict=True):
-        settings = cell.settings
-        key = {"model": settings.model, "k": settings.n_topics, "seed": settings.seed}
-        by_topic = stability["stability"].to_numpy()
-        scores.average("stability", by_topic, "it needs two seeds or more")
-        unmeasurable |= scores.unmeasurable
-        rows.append(
-            key | {"topics": stability.height, **scores.values, "run": f"{RUNS}/{cell.name}"}
-        )
-        topics.append(
-            stability.select(
-                *(pl.lit(value).alias(name) for name, value in key.items()),
-                *("topic", "name", "messages", "stability", "stable_words"),
-                npmi=pl.Series(scores.by_topic["npmi"], dtype=pl.Float64),
-            )
-        )
-    counts = dict.fromkeys(("k", "seed", "topics"), pl.Int32)
-    schema = {"model": pl.String, **counts, **dict.fromkeys(SCORES, pl.Float64), "run": pl.String}
-    runs = pl.DataFrame(rows, schema)
-    table = runs.group_by("model", "k", maintain_order=True).agg(
-        pl.len().alias("seeds"),
-        *(
-            summary
-            for name in SCORES
-            for summary in (pl.col(name).mean(), pl.col(name).std().alias(f"{name}_sd"))
-        ),
-    )
-    # Two seeds make one pair, which has no spread.
-    table = table.with_columns(pl.when(pl.col("seeds") > 2).then("stability_sd"))
-    return Comparison(folder, table, runs, pl.concat(topics), unmeasurable)
-
-
-def _stabilities(cells: Sequence[Cell]) -> list[pl.DataFrame]:
-    """The cells of one model and K follow one another, seed by seed."""
-    n_seeds = cells[-1].settings.seed + 1
-    return [
-        table
-        for first in range(0, len(cells), n_seeds)
-        for table in topic_stability(
-            [StoredRun(cell.run_folder) for cell in cells[first : first + n_seeds]]
-        )
-    ]
-
-
-def _write(comparison: Comparison, any_run: StoredRun, labels: str | None) -> None:
-    if labels is not None:
-        warn_of_leak(read_labels(any_run, labels), any_run)
-    tables = {
-        layout.TABLE: comparison.table,
-        layout.RUNS_TABLE: comparison.runs,
-        layout.TOPICS_TABLE: comparison.topics.with_columns(pl.col("stable_words").list.join(", ")),
-    }
-    for name, table in tables.items():
-        write_csv(table.with_columns(pl.col(pl.Float64).round(6)), comparison.path / name)
-    write_comparison(
-        comparison.path / layout.PAGE,
-        comparison.table,
-        comparison.runs,
-        comparison.topics,
-        comparison.unmeasurable,
-        any_run.manifest,
-    )

@@ -10,8 +10,8 @@ from polars.testing import assert_frame_equal
 import threadtopics
 from tests.demo_forum import fit_forum, forum, topic_with
 from threadtopics import SettingError
-from threadtopics.workflows.deposit import Deposit
-from threadtopics.workflows.safe_words import names_people, naming_words
+from threadtopics.analysis.safe_words import names_people, telling_texts
+from threadtopics.report.deposit import Deposit
 
 ROW = pl.int_range(pl.len())
 # Frequent enough to be among the topics' words.
@@ -150,7 +150,7 @@ def test_numbers_and_order_say_nothing_of_the_ids_or_the_input_order(run):
     assert_frame_equal(first, second)
 
 
-@pytest.mark.parametrize("by", ["Author", "email", "thread_id", "parent_id"])
+@pytest.mark.parametrize("by", ["Author", "username", "email", "thread_id", "parent_id"])
 def test_a_column_of_people_or_ids_is_refused(run, by, tmp_path):
     with pytest.raises(SettingError, match="could identify people"):
         run.export(tmp_path, anonymous=True, by=by)
@@ -174,7 +174,34 @@ def test_handles_are_recognised_in_their_usual_spellings():
     authors = [*handles, *(f"user_{number}" for number in range(9))]
     run = fit_forum(forum().with_columns(author=pl.Series(authors * 30).head(forum().height)))
     naming = {"ann", "#ann", "bo", "cy", "di", "eve", "smith", "evesmith92", "张伟", "m001"}
-    assert naming_words(run.stored, naming | {"user", "bread"}) == naming
+    naming |= {"@Ann", "Eve_Smith_92", "M001", "#user3", "user_3", "ask User 3 about it"}
+    assert telling_texts(run.stored, naming | {"user", "bread"}) == naming
+
+
+def deposited_words(run):
+    return set(Deposit(run.stored, None, None, "message").run.topics["words"].explode())
+
+
+def test_given_tokens_hold_no_handle_address_or_id():
+    secrets = ["@tiny_anvil", "Damp_Wizard", "@stranger", "u/stranger", "bob@example.org"]
+    secrets += ["https://example.org/1", "example.com", "M001", "07700900123"]
+    planted = pl.when(pl.col("text").str.contains("bike")).then(pl.lit(secrets * 2)).otherwise([])
+    words = pl.col("text").str.to_lowercase().str.extract_all("[a-z]{4,}")
+    run = fit_forum(forum().with_columns(tokens=words.list.concat(planted)))
+    assert set(run.topics["words"].explode()) >= set(secrets)
+    deposited = deposited_words(run)
+    assert "sourdough" in deposited
+    assert not deposited & set(secrets)
+
+
+def test_a_whole_name_goes_though_its_parts_are_common():
+    others = [name for n in "abcde" for name in (f"Jonas {n}x", f"{n}y Smithe")]
+    authors = pl.Series(["Jonas Smithe", *others] * 50).head(forum().height)
+    text = pl.col("text").str.replace("dough", "dough. Jonas Smithe. Jonas Smithe.")
+    run = fit_forum(forum().with_columns(author=authors, text=text))
+    run.rename(topic_with(run, "jonas smithe"), "The dough of Jonas Smithe")
+    assert "jonas smithe" not in deposited_words(run)
+    assert "you gave to topic" in " ".join(Deposit(run.stored, None, None, "message").notes)
 
 
 def test_columns_of_people_are_told_from_others():

@@ -8,22 +8,24 @@ import polars as pl
 
 from threadtopics.analysis.top_words import name_from, shown_words, top_word_ids
 from threadtopics.store.stored_run import StoredRun
+from threadtopics.text.clean import own_words
 from threadtopics.text.corpus import Corpus
 from threadtopics.text.stop_words import stop_words_of
 from threadtopics.text.unspaced import add_spaces
 from threadtopics.text.words import standard_spelling
-from threadtopics.workflows.writing import WORDS_A_TOPIC
 
 # What is deposited must be shared by this many threads, and as many authors if there are any.
 LEAST_SHARED = 5
-_CANDIDATES = 3 * WORDS_A_TOPIC
+_WORDS_IN_A_HANDLE = 5
 _NAMES_AT_ONCE = 200_000
 _PERSONAL = re.compile(
     r"author|user|handle|mention|sender|recipient|mail|account|acct|nick|screen|display|owner"
     r"|speaker|poster|person|member|participant|reply.?to"
     r"|(^|[^a-z])(from|to|cc|by|ip|phone|login)($|[^a-z])|^((full|first|last|real|sur).?)?name$"
 )
-_RUNS = r"[\p{L}\p{M}\p{N}]+"
+_RUNS, _BETWEEN_RUNS = r"[\p{L}\p{M}\p{N}]+", r"[^\p{L}\p{M}\p{N}]+"
+# An address, a path, a long number, a time of day, a code or a passage of text.
+_TELLING = re.compile(r"[@\\]|/.*/|\d{5}|\d:\d\d|(\d[^\W\d]+){2}\d|.{60}", re.DOTALL)
 
 
 def names_people(column: str) -> bool:
@@ -31,27 +33,47 @@ def names_people(column: str) -> bool:
     return bool(_PERSONAL.search(column.casefold()))
 
 
-def naming_words(run: StoredRun, words: Collection[str]) -> set[str]:
-    """Those of `words` that are an id, a handle, or a part of only a few people's names.
+def telling_texts(run: StoredRun, texts: Collection[str], *, numbers: bool = True) -> set[str]:
+    """Those of `texts` that could point to a person or a message, however they are spelled.
 
-    A part that many names share, such as "user", points to none of them.
+    Such a text looks like an address or a code, or holds an id, someone's handle or whole name, or
+    a part of only a few people's names. A part that many share, such as "user", points to none of
+    them. With `numbers=False`, a short number is not taken for an id or a part of a name.
     """
-    wanted = pl.Series(list(words), dtype=pl.String)
-    bare = wanted.str.strip_chars_start("#")
+    given = pl.Series(list(texts), dtype=pl.String)
+    pieces = {
+        text: {text.lower(), *_stretches(words)}
+        for text, words in zip(given, word_runs(given).to_list(), strict=True)
+    }
+    sought = {
+        piece for each in pieces.values() for piece in each if numbers or not piece.isdecimal()
+    }
+    naming = _naming(run, pl.Series(list(sought), dtype=pl.String))
+    return {text for text, each in pieces.items() if each & naming or _TELLING.search(text)}
+
+
+def _stretches(words: list[str]) -> Iterable[str]:
+    """Each word, and each few in a row written as one."""
+    for first in range(len(words)):
+        for length in range(1, _WORDS_IN_A_HANDLE + 1):
+            yield "".join(words[first : first + length])
+
+
+def _naming(run: StoredRun, pieces: pl.Series) -> set[str]:
     messages = run.scan_messages()
     found: set[str] = set()
     for place, (column, dtype) in enumerate(messages.collect_schema().items()):
         values = messages.select(value=pl.nth(place))
         if column in ("id", "parent_id", "thread_id"):
             hits = values.select(pl.col("value").str.to_lowercase())
-            hits = hits.filter(pl.col("value").is_in(bare.implode())).unique()
+            hits = hits.filter(pl.col("value").is_in(pieces.implode())).unique()
             found.update(hits.collect(engine="streaming")["value"])
         elif names_people(column) and dtype in (pl.String, pl.Categorical, pl.List(pl.String)):
             if dtype == pl.List:
                 values = values.explode("value", empty_as_null=False, keep_nulls=False)
             names = values.cast(pl.String).drop_nulls().unique().collect(engine="streaming")
-            found |= _in_names(names["value"], bare)
-    return set(wanted.filter(bare.is_in(list(found))))
+            found |= _in_names(names["value"], pieces)
+    return found
 
 
 def word_runs(text: pl.Series) -> pl.Series:
@@ -62,16 +84,11 @@ def word_runs(text: pl.Series) -> pl.Series:
 def safe_topics(run: StoredRun, author: np.ndarray | None) -> tuple[pl.DataFrame, list[int]]:
     """`run.topics` with safe words and names, and the topics whose chosen name had to go."""
     vocabulary, chosen = run.vocabulary, run.topic_map.names
-    name_words = dict(
-        zip(chosen, word_runs(pl.Series(chosen.values(), dtype=pl.String)).to_list(), strict=True)
-    )
-    in_names = {word for words in name_words.values() for word in words}
-    candidates = set(
-        np.concatenate(top_word_ids(run.topic_word, vocabulary.counts, _CANDIDATES)).tolist()
-    )
-    candidates |= {vocabulary.ids[word] for word in in_names if word in vocabulary.ids}
-    naming = naming_words(run, {vocabulary.words[word] for word in candidates} | in_names)
-    candidates = {word for word in candidates if vocabulary.words[word] not in naming}
+    n_words = max(1, *run.topics["words"].list.len())
+    in_names = word_runs(pl.Series(chosen.values(), dtype=pl.String)).to_list()
+    tops = top_word_ids(run.topic_word, vocabulary.counts, 3 * n_words)
+    candidates = set(np.concatenate(tops).tolist())
+    candidates |= {vocabulary.ids[w] for words in in_names for w in words if w in vocabulary.ids}
     # The corpus keeps no stop words, so a phrase with one in it cannot be counted.
     phrases = [
         phrase
@@ -79,17 +96,24 @@ def safe_topics(run: StoredRun, author: np.ndarray | None) -> tuple[pl.DataFrame
         if candidates.issuperset(phrase.word_ids)
         and len(phrase.text.split()) == len(phrase.word_ids)
     ]
-    runs = [tuple(phrase.word_ids) for phrase in phrases] + [(word,) for word in candidates]
-    shared = _widely_used(run, runs, author)
+    texts: dict[tuple[int, ...], str] = {(word,): vocabulary.words[word] for word in candidates}
+    texts |= {tuple(phrase.word_ids): phrase.text for phrase in phrases}
+    spellings = pl.Series(texts.values(), dtype=pl.String)
+    telling = telling_texts(run, {*spellings, *chosen.values()})
+    # Words from a `tokens` column were never cleaned of links and mentions.
+    telling.update(spellings.filter(own_words(spellings) != spellings))
+    safe = _widely_used(run, [ids for ids, text in texts.items() if text not in telling], author)
 
     is_safe = np.zeros(len(vocabulary.words), bool)
-    is_safe[[word for word in candidates if (word,) in shared]] = True
-    phrases = [phrase for phrase in phrases if tuple(phrase.word_ids) in shared]
-    lists = shown_words(run.topic_word * is_safe, vocabulary, phrases, WORDS_A_TOPIC)
+    is_safe[[word for word in candidates if (word,) in safe]] = True
+    phrases = [p for p in phrases if tuple(p.word_ids) in safe and is_safe[p.word_ids].all()]
+    lists = shown_words(run.topic_word * is_safe, vocabulary, phrases, n_words)
     allowed = {vocabulary.words[word] for word in np.flatnonzero(is_safe)}
-    allowed |= stop_words_of(run.manifest["vocabulary"]["stop_languages"]) - naming
+    allowed |= stop_words_of(run.manifest["vocabulary"]["stop_languages"])
     kept = {
-        topic: chosen[topic] for topic, words in name_words.items() if allowed.issuperset(words)
+        topic: name
+        for (topic, name), words in zip(chosen.items(), in_names, strict=True)
+        if allowed.issuperset(words) and name not in telling
     }
     names = [
         kept.get(topic) or name_from(words)
@@ -109,7 +133,8 @@ def _in_names(names: pl.Series, words: pl.Series) -> set[str]:
         plain = standard_spelling(some.str.strip_chars())
         # "alice" is also alice@example.org and alice.example.org.
         for form in (plain, plain.str.extract(r"^([^@]+)@"), plain.str.extract(r"^([^.]+)\..+\.")):
-            whole.update(form.filter(form.is_in(words.implode())))
+            joined = form.str.replace_all(_BETWEEN_RUNS, "")
+            whole.update(joined.filter(joined.is_in(words.implode())))
         # "AliceSmith92" has the parts alice, smith and 92 as well.
         apart = some.str.replace_all(r"(\p{Ll})(\p{Lu})|(\p{L})(\p{N})", "$1$3 $2$4")
         each = word_runs(some + " " + apart).list.unique()

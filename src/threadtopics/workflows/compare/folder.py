@@ -10,12 +10,11 @@ from threadtopics.errors import RunError
 from threadtopics.store.arrays import load_json, save_json
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.threads.spool import Spool
-from threadtopics.workflows.cells import HELD_OUT, RUNS, Cell
+from threadtopics.workflows.compare.cells import HELD_OUT, RUNS, Cell
+from threadtopics.workflows.compare.tables import FILES
 from threadtopics.workflows.settings import FitSettings, versions
 
 RECORD = "comparison.json"
-TABLE, PAGE = "comparison.csv", "comparison.html"
-RUNS_TABLE, TOPICS_TABLE = "runs.csv", "topics.csv"
 
 _KIND = "threadtopics comparison"
 _CELL_NAME = re.compile(r"[a-z]+-k\d+-seed\d+(\.json)?")
@@ -53,7 +52,7 @@ def claim(folder: Path, rows: Spool, settings: FitSettings, *, force: bool) -> N
             shutil.rmtree(entry)
         else:
             entry.unlink()
-    for name in (TABLE, PAGE, RUNS_TABLE, TOPICS_TABLE):
+    for name in FILES:
         (folder / name).unlink(missing_ok=True)
     folder.mkdir(exist_ok=True)
     save_json(folder / RECORD, {"kind": _KIND, "shared": shared})

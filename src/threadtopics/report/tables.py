@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from threadtopics.analysis.grouping import Grouping, find_column, group_by, group_by_period
+from threadtopics.analysis.grouping import Grouping, find_grouping, group_by, group_by_period
 from threadtopics.analysis.shares import differences_of, shares, shares_of
 from threadtopics.analysis.transitions import staying, transitions
 from threadtopics.errors import SettingError
@@ -30,7 +30,7 @@ class Views:
 
     @staticmethod
     def of(run: StoredRun, by: str | None, period: str | None, weight: str) -> "Views":
-        by = None if by is None else find_column(run, by)
+        by = None if by is None else find_grouping(run, by)
         groups = None if by is None else group_by(run, by)
         try:
             return Views(weight, by, groups, group_by_period(run, period), [])

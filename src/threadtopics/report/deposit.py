@@ -15,19 +15,13 @@ from threadtopics.analysis.grouping import (
     Grouping,
     group_by_period,
 )
+from threadtopics.analysis.safe_words import LEAST_SHARED, names_people, safe_topics, telling_texts
 from threadtopics.analysis.transitions import DEEPEST
 from threadtopics.analysis.weighting import author_numbers, has_authors, numbers
 from threadtopics.errors import SettingError
 from threadtopics.report.methods import model_numbers
+from threadtopics.report.tables import Views
 from threadtopics.store.stored_run import StoredRun
-from threadtopics.workflows.export_tables import Views
-from threadtopics.workflows.safe_words import (
-    LEAST_SHARED,
-    names_people,
-    naming_words,
-    safe_topics,
-    word_runs,
-)
 
 _LEDGER_COUNTS = (
     *("rows_read", "messages", "threads", "replies_linked", "missing_parents", "chat_links"),
@@ -35,8 +29,6 @@ _LEDGER_COUNTS = (
 )
 _TOPIC_COLUMNS = ("topic", "parent_topic", "own_topic", "parent_own_topic")
 _ID_COLUMN = re.compile(r"(^|[^a-zA-Z])(?i:id|ids|uri|url|link)$|[a-z]Id$")
-# An address, a path, a long number, a time of day, a code or a passage of text.
-_TELLING_VALUE = re.compile(r"[@\\]|/.*/|\d{5}|\d:\d\d|(\d[^\W\d]+){2}\d|.{60}", re.DOTALL)
 
 
 def describe_run(run: StoredRun) -> dict[str, Any]:
@@ -65,7 +57,10 @@ class Deposit:
             raise SettingError(
                 "Hours could identify messages; choose a longer period, or drop --anonymous."
             )
-        self.notes: list[str] = []
+        self.notes = [
+            f"Topics show only words that {LEAST_SHARED} or more threads use, and as many authors "
+            "if there are any, and none that is a name or a handle."
+        ]
         self._thread = numbers(run, "thread")
         self._author = author_numbers(run) if has_authors(run) else None
         self.run = copy.copy(run)
@@ -134,15 +129,10 @@ class Deposit:
         """With a number for each name that could point to a person."""
         if grouping.period:
             return grouping
-        words = word_runs(pl.Series(grouping.names)).to_list()
-        whole = [name.casefold() for name in grouping.names]
-        naming = naming_words(self.run, {*whole, *(word for each in words for word in each)})
-        naming = {word for word in naming if not word.isdecimal()}
+        theirs = [name for name in grouping.names if not _is_ours(name)]
+        telling = telling_texts(self.run, theirs, numbers=False)
         names = [
-            f"group {place + 1}"
-            if not _is_ours(name)
-            and (_TELLING_VALUE.search(name) or naming & {whole[place], *words[place]})
-            else name
+            f"group {place + 1}" if name in telling else name
             for place, name in enumerate(grouping.names)
         ]
         if names != grouping.names:

@@ -1,0 +1,44 @@
+"""Fill a template, and write it as one offline page that may run and load nothing else."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from threadtopics.analysis.score_names import rounded
+from threadtopics.wording import counted
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(
+    number="{:,}".format,
+    percent=lambda share, digits=1: f"{share:.{digits}%}",
+    counted=counted,
+    rounded=rounded,
+)
+
+
+def write_page(path: Path, template: str, *, style: str, script: str = "", **values: Any) -> None:
+    """The template gets `values`, `style`, `script` and `policy`, its Content-Security-Policy."""
+    policy = (
+        f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    page = _templates.get_template(f"{template}.html.j2").render(
+        values, style=Markup(style), script=Markup(script), policy=Markup(policy)
+    )
+    # A file's name may hold bytes that are no UTF-8.
+    path.write_bytes(page.encode(errors="backslashreplace"))
+
+
+def _allowed(text: str) -> str:
+    digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+    return f"'sha256-{digest}'" if text else "'none'"
