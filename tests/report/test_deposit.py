@@ -11,6 +11,7 @@ import threadtopics
 from tests.demo_forum import fit_forum, forum, topic_with
 from threadtopics import SettingError
 from threadtopics.analysis.safe_words import names_people, telling_texts
+from threadtopics.analysis.top_words import top_word_ids
 from threadtopics.report.deposit import Deposit
 
 ROW = pl.int_range(pl.len())
@@ -99,6 +100,15 @@ def test_a_word_needs_five_of_both(run, threads, authors):
     words = Deposit(run.apply(frame).stored, None, None, "message").run.topics["words"]
     is_enough = threads >= 5 and authors != 4
     assert words.list.join("").str.join("").item() == ("sourdough" if is_enough else "")
+
+
+def test_dropped_words_are_not_replaced_by_other_topics_words():
+    run = fit_forum().stored
+    lists = Deposit(run, None, None, "message").run.topics["words"]
+    for words, ids in zip(
+        lists, top_word_ids(run.topic_word, run.vocabulary.counts, 45), strict=True
+    ):
+        assert set(" ".join(words).split()) <= {run.vocabulary.words[word] for word in ids}
 
 
 def test_a_chosen_name_stays_only_if_its_words_are_common(folder):

@@ -164,7 +164,12 @@ def test_a_flood_of_reposts_does_not_make_the_subjects_look_alike():
     flood = pl.DataFrame({"id": [f"r{n}" for n in range(500)], "text": "win free tickets tonight"})
     run = threadtopics.fit(pl.concat([forum(6), flood], how="diagonal"), 4)
     assert run.similar("wem").vectors()["tokens"] < 200
-    assert run.similar("wem").matrix[1:, 1:].min() < 0.7
+    ids, values = run.stored.vocabulary.ids, vectors.vectors_of(run.stored).values
+    bread, bike = (
+        values[[ids[word] for word in SUBJECTS[subject].split() if word in ids]]
+        for subject in ("bread", "bike")
+    )
+    assert (bread @ bike.T).mean() < (bread @ bread.T).mean() - 0.3
 
 
 def test_a_read_only_run_still_gets_vectors(run, monkeypatch, caplog):

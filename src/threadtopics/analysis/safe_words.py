@@ -107,7 +107,11 @@ def safe_topics(run: StoredRun, author: np.ndarray | None) -> tuple[pl.DataFrame
     is_safe = np.zeros(len(vocabulary.words), bool)
     is_safe[[word for word in candidates if (word,) in safe]] = True
     phrases = [p for p in phrases if tuple(p.word_ids) in safe and is_safe[p.word_ids].all()]
-    lists = shown_words(run.topic_word * is_safe, vocabulary, phrases, n_words)
+    # A topic with few safe words gets a short list, and is not filled up with other topics' words.
+    weights = np.zeros_like(run.topic_word)
+    for place, ids in enumerate(tops):
+        weights[place, ids] = run.topic_word[place, ids] * is_safe[ids]
+    lists = shown_words(weights, vocabulary, phrases, n_words)
     allowed = {vocabulary.words[word] for word in np.flatnonzero(is_safe)}
     allowed |= stop_words_of(run.manifest["vocabulary"]["stop_languages"])
     kept = {
