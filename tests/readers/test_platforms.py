@@ -437,6 +437,31 @@ def test_telegram_forums_other_chats_and_rich_text(load):
     assert result["_chat"] == ["5/1", "5/1", "5"]
 
 
+def test_a_telegram_account_gives_private_chats_only_when_named(load):
+    def chat(own_id, kind, name):
+        messages = [made.telegram_message(1, kind)]
+        return made.telegram_chat(messages, own_id, name) | {"type": kind}
+
+    chats = [chat(1, "personal_chat", "Ann"), chat(2, "saved_messages", None)]
+    chats += [chat(3, "bot_chat", "Helper"), chat(4, "verification_codes", "Codes")]
+    left = [chat(5, "private_group", "baking")]
+    account = {"chats": {"list": chats}, "left_chats": {"list": left}}
+    result = load(account)
+    assert (result["text"], result.log.dropped) == (["private_group"], {"direct_messages": 4})
+    named = load(account, communities=("ann", "Saved Messages"))
+    assert named["text"] == ["personal_chat", "saved_messages"]
+    assert load(chats[0])["text"] == ["personal_chat"]
+
+
+def test_slack_direct_messages_are_known_without_their_list(tmp_path):
+    day = [made.slack_message("1.1", "secret")]
+    files = {f"{name}/2024-05-02.json": day for name in ("D024BE91L", "mpdm-ann--bob-1")}
+    assert read(write_folder(tmp_path, EXPORTS["slack"] | files)).log.dropped == {
+        "direct_messages": 2
+    }
+    assert read(tmp_path, communities=("d024be91l",))["text"] == ["secret"]
+
+
 def test_chat_links_are_counted_apart_and_can_be_turned_off(tmp_path):
     messages = [
         made.telegram_message(n, "a", time=EPOCH[0] + late)

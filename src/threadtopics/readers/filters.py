@@ -135,6 +135,11 @@ def _period(option: str, text: str) -> tuple[datetime, datetime]:
 _SIGIL = r"^(?:/?[ru]/|[#@])"
 
 
+def names_community(options: ReadOptions, name: object) -> bool:
+    """Whether `--community` asks for this one. A private chat is read only then."""
+    return _bare(str(name)) in map(_bare, options.communities)
+
+
 def _bare(name: str) -> str:
     return re.sub(_SIGIL, "", name.strip().lower())
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from threadtopics.readers.contract import Record
 from threadtopics.readers.files import File
+from threadtopics.readers.filters import names_community
 from threadtopics.readers.markup import decode_entities, paragraphs
 from threadtopics.readers.messages import (
     Format,
@@ -24,6 +25,8 @@ from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
 
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
+# How the folders of direct messages are named. A channel's name is in lower case.
+_DIRECT_FOLDER = re.compile(r"D[A-Z\d]{8,}|mpdm-.*")
 _SPOKEN = {None, "", "bot_message", "thread_broadcast", "reply_broadcast", "file_share"}
 _SPOKEN |= {"file_comment", "me_message", "tombstone", "slackbot_response"}
 _MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
@@ -66,7 +69,8 @@ def _messages(sources: Sequence[Source], reading: Reading) -> Parsed:
         if export not in workspaces:
             workspaces[export] = _workspace(source, reading)
         workspace = workspaces[export]
-        is_withheld = channel in workspace.direct and channel not in reading.options.communities
+        is_direct = channel in workspace.direct or _DIRECT_FOLDER.fullmatch(channel)
+        is_withheld = is_direct and not names_community(reading.options, channel)
         for item in parse_records(source, reading, partial(_parse, workspace, channel)):
             yield Skipped("direct_messages") if is_withheld else item
 

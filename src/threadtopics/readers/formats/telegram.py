@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from threadtopics.readers.contract import Record
+from threadtopics.readers.contract import ReadOptions, Record
+from threadtopics.readers.filters import names_community
 from threadtopics.readers.messages import (
     Format,
     Message,
@@ -23,9 +24,8 @@ from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
 
 _CHAT_LISTS = ("chats", "left_chats")
-_CHAT_KIND = re.compile(
-    r"(?:personal|bot)_chat|(?:private|public)_(?:group|supergroup|channel)|saved_messages"
-)
+_GROUP_KIND = re.compile(r"(?:private|public)_(?:group|supergroup|channel)")
+_CHAT_KIND = re.compile(rf"(?:personal|bot)_chat|saved_messages|{_GROUP_KIND.pattern}")
 _WORDED_KEYS = ("text", "blocks", "items", "content", "caption", "title", "rows", "cells", "parts")
 
 # In a forum group, the topic in which each message stands, by chat and message.
@@ -45,15 +45,24 @@ def recognises(record: Record) -> bool:
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
-    parse = partial(_parse, {})
+    parse = partial(_parse, reading.options, {})
     parsed = chain.from_iterable(parse_records(source, reading, parse) for source in sources)
     return batches(parsed, "telegram", reading)
 
 
-def _parse(topics: Topics, record: Record) -> Parsed:
+def _parse(options: ReadOptions, topics: Topics, record: Record) -> Parsed:
     listed = [chat for key in _CHAT_LISTS for chat in dig(record, key, "list") or ()]
     for chat in [record] if "messages" in record else listed:
-        yield from each(partial(_message, topics, chat), chat.get("messages"))
+        is_group = _GROUP_KIND.fullmatch(str(chat.get("type")))
+        if is_group or chat is record or names_community(options, _name(chat)):
+            yield from each(partial(_message, topics, chat), chat.get("messages"))
+        else:
+            yield from (Skipped("direct_messages") for _ in chat.get("messages") or ())
+
+
+def _name(chat: Record) -> Any:
+    is_saved = chat.get("type") == "saved_messages"
+    return chat.get("name") or ("Saved Messages" if is_saved else chat["id"])
 
 
 def _message(topics: Topics, chat: Record, record: Record) -> Parsed:
@@ -80,7 +89,7 @@ def _message(topics: Topics, chat: Record, record: Record) -> Parsed:
         author=record.get("from") or record.get("from_id"),
         author_id=record.get("from_id"),
         source=f"telegram/{chat_id}",
-        community=chat.get("name") or chat_id,
+        community=_name(chat),
         hashtags=[part["text"].lstrip("#") for part in parts if dig(part, "type") == "hashtag"],
         chat=f"{chat_id}/{topic}" if topic else chat_id,
         is_repost="forwarded_from" in record,
