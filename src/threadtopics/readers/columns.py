@@ -7,11 +7,16 @@ import polars as pl
 from threadtopics.errors import InputError
 from threadtopics.readers.contract import ROW, ReadOptions
 from threadtopics.readers.header import name_key
-from threadtopics.readers.names import ROLE_KEYS, ROLE_OPTIONS, named_columns
+from threadtopics.readers.names import POST_KEYS, ROLE_KEYS, ROLE_OPTIONS, named_columns
 from threadtopics.readers.sources import NoMessagesError
 
 # These often name the post that a row belongs to, and not the row.
 _MAYBE_NOT_OWN_ID = {"postid", "docid", "cid", "mid", "tweetid", "statusid"}
+# Other names that may mean the parent. The column's values must bear that out.
+_MAY_BE_PARENT = re.compile(
+    "(?:(?<!is)(?<!has)parent|(?:repl(?:y|ies|ied|ying)|respon(?:ds?|se)|answers?)to)"
+    "(?:comment|message|msg|post|tweet|status|utterance)?(?:id|idstr|uri|url|key)?$"
+)
 _CLIENT_APP = r"(?i)<a href|twitter (?:for|web)|tweetdeck|iphone|ipad|android|web app|客户端"
 _SOURCE_IS_CLIENT = re.compile("inreplytostatusid|referencedtweets|retweetcount|repostscount")
 
@@ -35,11 +40,25 @@ def find_roles(table: pl.DataFrame, options: ReadOptions) -> dict[str, str]:
         if role not in named_columns(options)
     }
     roles |= {role: found[0] for role, found in candidates.items() if found}
+    if len(candidates.get("text", ())) > 1:
+        roles["text"] = _own_text(table, candidates["text"])
+    if "text" in roles and _is_of_comment(roles["text"]):
+        # Beside its comment, a row often repeats the id, author and time of the post.
+        for role in candidates.keys() & roles.keys() & {"id", "author", "created_at"}:
+            roles[role] = next(filter(_is_of_comment, candidates[role]), roles[role])
+    if "id" in roles and "parent_id" in candidates.keys() - roles.keys():
+        roles |= _parent_by_values(table, roles["id"], free)
     if len(candidates.get("id", ())) > 1 and "parent_id" in roles:
         roles["id"] = max(
-            candidates["id"], key=lambda name: _links(table, name, roles["parent_id"])
+            [roles["id"], *candidates["id"]],
+            key=lambda name: _links(table, name, roles["parent_id"]),
         )
-    if "source" in roles and any(_SOURCE_IS_CLIENT.search(key) for key in keys.values()):
+    if "thread_id" in roles and roles["thread_id"] == roles.get("id"):
+        del roles["thread_id"]
+    if "source" in roles and (
+        any(_SOURCE_IS_CLIENT.search(key) for key in keys.values())
+        or _replies_cross_sources(table, roles)
+    ):
         del roles["source"]
     return roles
 
@@ -78,10 +97,16 @@ def _suits(role: str, column: pl.Series) -> bool:
     if column.dtype.is_nested():
         # Parents in a shape that cannot be read are refused later, and never just carried.
         return key == "parentid" or (role == "language" and column.dtype == pl.List(pl.String))
+    if role == "parent_id" and key != "parentid" and column.dtype == pl.String:
+        # Under `reply_to`, some collectors list the people addressed.
+        return not column.str.contains(r"^\[[{\]]").any()
     if role == "text":
         return key == "text" or column.dtype in (pl.String, pl.Null)
     if role == "id" and key in _MAYBE_NOT_OWN_ID:
         return column.n_unique() >= 0.9 * column.len()
+    if role == "thread_id" and key.endswith(POST_KEYS):
+        # The table can do without it, so rounded ids are no reason to refuse.
+        return not _as_ids(column).str.contains(r"(?i)^[\d.,]+e\+\d+$").any()
     if role == "source":
         return column.name.lower() == "source" and not _names_client_apps(column)
     return True
@@ -92,11 +117,40 @@ def _names_client_apps(source: pl.Series) -> bool:
     return source.dtype == pl.String and source.str.contains(_CLIENT_APP).sum() * 4 > source.count()
 
 
+def _is_of_comment(name: str) -> bool:
+    return name_key(name).startswith("comment")
+
+
+def _own_text(table: pl.DataFrame, names: list[str]) -> str:
+    """The first, unless it is the post's text, repeated beside each of its comments."""
+    first, comment = table[names[0]].drop_nulls(), next(filter(_is_of_comment, names), names[0])
+    is_repeated = first.n_unique() * 2 <= min(first.len(), table[comment].drop_nulls().n_unique())
+    return comment if is_repeated else names[0]
+
+
+def _parent_by_values(table: pl.DataFrame, id_column: str, names: list[str]) -> dict[str, str]:
+    likely = (name for name in names if _MAY_BE_PARENT.search(name_key(name)))
+    links = {name: _links(table, id_column, name) for name in likely}
+    return {"parent_id": max(links, key=links.__getitem__)} if any(links.values()) else {}
+
+
+def _replies_cross_sources(table: pl.DataFrame, roles: dict[str, str]) -> bool:
+    """Whether `source` says how a message was sent, such as `web` or `email`, and not where."""
+    if not {"id", "parent_id"} <= roles.keys() or table[roles["source"]].n_unique() == 1:
+        return False
+    ids, parents = (_as_ids(table[roles[role]]) for role in ("id", "parent_id"))
+    if ids.is_duplicated().any():
+        return False
+    sources = table[roles["source"]]
+    crosses = parents.replace_strict(ids, sources, default=None) != sources
+    return crosses.sum() > max(1, crosses.count() // 20)
+
+
 def _links(table: pl.DataFrame, id_column: str, parent_column: str) -> int:
-    if table[parent_column].dtype.is_nested():
-        return 0
-    ids, parents = (
-        table[name].cast(pl.String, strict=False).str.strip_suffix(".0")
-        for name in (id_column, parent_column)
-    )
-    return int(parents.is_in(ids.implode()).sum())
+    return int(_as_ids(table[parent_column]).is_in(_as_ids(table[id_column]).implode()).sum())
+
+
+def _as_ids(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype == pl.Duration:
+        return pl.repeat(None, column.len(), dtype=pl.String, eager=True)
+    return column.cast(pl.String, strict=False).str.strip_suffix(".0")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from threadtopics.errors import InputError, SettingError
+from threadtopics.readers.cells import where
 from threadtopics.readers.reading import Reading
 
 UTC_TIME = pl.Datetime("us", "UTC")
@@ -55,7 +56,7 @@ class DateReader:
     def parse(self, values: pl.Series) -> pl.Series:
         """Null where a value is missing or is no date, as the years 1 and 9999 are not."""
         times = self._parse(values)
-        return pl.select(pl.when(times.is_between(*_PLAUSIBLE)).then(times)).to_series()
+        return where(times.is_between(*_PLAUSIBLE), times)
 
     def _parse(self, values: pl.Series) -> pl.Series:
         if values.dtype in (pl.Datetime, pl.Date):
@@ -94,10 +95,10 @@ class DateReader:
             self.day_first = pattern.index("%d") < pattern.index("%m")
         if parsed.dtype.time_zone:  # type: ignore[attr-defined]
             return parsed.dt.convert_time_zone("UTC")
-        return self._from_local(pl.select(pl.when(parsed.dt.year() > 999).then(parsed)).to_series())
+        return self._from_local(where(parsed.dt.year() > 999, parsed))
 
     def _iso(self, text: pl.Series) -> pl.Series:
-        iso = pl.select(pl.when(text.str.contains(r"^\d{4}-\d\d-\d\d[T ]")).then(text)).to_series()
+        iso = where(text.str.contains(r"^\d{4}-\d\d-\d\d[T ]"), text)
         return iso.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False)
 
     def _iso_without_zone(self, text: pl.Series) -> pl.Series:

@@ -45,6 +45,8 @@ def find_layout(file: File, head: str, known: Weights) -> Layout:
         top = [(row, reader.line_num) for row in islice(reader, ROWS_SEARCHED)] or [([], 0)]
         index, found = find_header([row for row, _ in top], known)
         header, lines = top[index]
+        if head.startswith('"') and _has_row_names(header, [row for row, _ in top[index + 1 :]]):
+            header = ["", *header]
         layout = Layout({"delimiter": separator}, index, lines, column_names(header, file.name))
         even = sum(len(row) == len(header) > 1 for row, _ in top)
         return (found, even if len(header) > 1 else 0), layout
@@ -56,6 +58,12 @@ def find_layout(file: File, head: str, known: Weights) -> Layout:
         layout.dialect["skipinitialspace"] = True
     layout.dialect.update(min(_QUOTINGS, key=lambda way: _faults(lines, layout, way)))
     return layout
+
+
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
+    """R's `write.table` numbers the rows in a first column that its header leaves out."""
+    longer = [row for row in rows if len(row) == len(header) + 1 and row[0].isdigit()]
+    return len(longer) * 2 > len(rows) and any(row[-1] for row in longer)
 
 
 def _faults(lines: list[str], layout: Layout, quoting: dict[str, Any]) -> int:
@@ -167,11 +175,10 @@ def _frame(
     reading: Reading,
     seen: int,
 ) -> pl.DataFrame:
-    names = [f"{ROW}_original" if name == ROW else name for name in layout.names]
     try:
         columns = [
             pl.Series(name, [row[index] or None for row in rows], pl.String)
-            for index, name in enumerate(names)
+            for index, name in enumerate(layout.names)
         ]
     except UnicodeEncodeError:
         sound = [not _UNDECODED.search("".join(row)) for row in rows]

@@ -2,18 +2,16 @@
 
 import json
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import polars as pl
 
-from threadtopics.readers.contract import Chunk, Record
-from threadtopics.readers.header import check_width, name_key
+from threadtopics.readers.contract import Record
+from threadtopics.readers.header import check_width
 
-_REPLY_KEYS = ("replies", "children", "comments", "answers")
-_THREAD_KEYS = ("thread_id", "conversation_id", "id")
 # An object with more keys than this is a mapping of data, not a set of fields.
 _FIELDS_OPENED = 80
 _LEVELS_OPENED = 3
@@ -94,71 +92,6 @@ def as_text(value: Any) -> str | None:
     )
 
 
-def unwrap(chunk: Chunk, text_keys: Collection[str]) -> Chunk:
-    """Open wrappers such as `{"messages": [...]}`, and tables saved column by column."""
-    first = chunk[0][0]
-    if not any(isinstance(value, list | dict) for value in first.values()):
-        return chunk
-    records: list[Record] = []
-    lines: list[int] = []
-    for record, line in zip(*chunk, strict=True):
-        inner = _wrapped(record, text_keys)
-        records += inner
-        lines += [line] * len(inner)
-    return records, lines
-
-
-def _wrapped(record: Record, text_keys: Collection[str]) -> list[Record]:
-    values = list(record.values())
-    if _has_text(record, text_keys):
-        if len(values) > 1 and all(isinstance(value, dict) for value in values):
-            return [{k: column.get(row) for k, column in record.items()} for row in values[0]]
-        if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-            return [dict(zip(record, row, strict=True)) for row in zip(*values, strict=True)]
-        if not any(name_key(key) in text_keys and _objects(record[key]) for key in record):
-            return [record]
-    if isinstance(record.get("columns"), list) and isinstance(record.get("data"), list):
-        names = list(map(str, record["columns"]))
-        return [dict(zip(names, r, strict=False)) for r in record["data"] if isinstance(r, list)]
-    inner = [*values, *(v for value in values if isinstance(value, dict) for v in value.values())]
-    lists = [value for value in inner if _objects(value) and _has_text(value[0], text_keys)]
-    if not lists:
-        return [record]
-    if "title" in record and any(record.get(key) is lists[0] for key in _REPLY_KEYS):
-        # A post that has only a title, above its replies.
-        text_key = next(key for key in lists[0][0] if name_key(key) in text_keys or key == "text")
-        return [{**record, text_key: record["title"]}]
-    thread = next((record[key] for key in _THREAD_KEYS if key in record), None)
-    shared = {} if thread is None else {"thread_id": thread}
-    return [shared | message for message in chain.from_iterable(lists)]
-
-
-def lift_replies(chunk: Chunk, text_keys: Collection[str], id_keys: Sequence[str]) -> Chunk:
-    """Make records of replies that are nested in their parents."""
-    if all(map(frozenset(_REPLY_KEYS).isdisjoint, chunk[0])):
-        return chunk
-    records, lines = [], []
-    pending = list(zip(*chunk, strict=True))[::-1]
-    while pending:
-        record, line = pending.pop()
-        for key in _REPLY_KEYS:
-            if _objects(record.get(key)) and _has_text(record[key][0], text_keys):
-                names = {name_key(name): name for name in record}
-                own = next((record[names[name]] for name in id_keys if name in names), None)
-                pending += [({"parent_id": own, **reply}, line) for reply in record.pop(key)[::-1]]
-        records.append(record)
-        lines.append(line)
-    return records, lines
-
-
 def _holds_objects(values: list[Any]) -> bool:
     first = next((value for value in values if value is not None), None)
     return isinstance(first, dict) and set(map(type, values)) <= {dict, type(None)}
-
-
-def _objects(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
-
-
-def _has_text(record: Record, text_keys: Collection[str]) -> bool:
-    return "text" in record or any(name_key(key) in text_keys for key in record)

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from threadtopics.errors import InputError
 from threadtopics.readers import limits
+from threadtopics.readers.contract import ROW
 
 ROWS_SEARCHED = 60
 # The keys of names that mark a header: MAIN for a column that must be there, else OTHER.
@@ -13,6 +15,7 @@ Weights = Mapping[str, int]
 MAIN, OTHER = 2, 1
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """`Parent ID`, `parentId` and `parent_id` are one name."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
@@ -45,7 +48,7 @@ def column_names(header: Sequence[str | None], file_name: str) -> list[str]:
     names: dict[str, None] = {}
     for position, cell in enumerate(header, 1):
         name = (cell or "").encode("utf-8", "replace").decode().strip().strip("\ufeff")
-        name = name or unnamed(position)
+        name = f"{ROW}_original" if name == ROW else name or unnamed(position)
         while name in names:
             name = f"{name}_{position}"
         names[name] = None

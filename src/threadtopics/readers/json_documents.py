@@ -19,6 +19,10 @@ WINDOW = 8 * limits.MEGABYTE
 PREAMBLE = re.compile(r"(?:\s+|(?://|#|```)[^\r\n]*|window\.YTD\.[\w.]+\s*=)*+")
 _BETWEEN_VALUES = re.compile(r"(?:[\s,;]+|```)*+")
 _SPACE = re.compile(r"\s*")
+# A table saved column by column, as pandas does by default, has no whole row before its end.
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_CELL = rf"(?:\s*{_STRING}\s*:)?\s*(?:{_STRING}|[\w.+-]++)\s*,"
+_BY_COLUMN = re.compile(rf'\{{\s*(?:"columns"|{_STRING}\s*:\s*[\[{{](?:{_CELL}){{100}})')
 _SPLIT_LEVELS = 8
 # Members up to this size are repeated in every piece, as they say what the piece is part of.
 _REPEATED_MEMBER = 16_384
@@ -31,6 +35,8 @@ def read_document(file: File) -> Iterator[tuple[Any, int]]:
         scanner = _Scanner(file, stream)
         scanner.skip(PREAMBLE)
         while first := scanner.skip(_BETWEEN_VALUES):
+            if _BY_COLUMN.match(scanner.text, scanner.at):
+                scanner.hold_the_rest()
             for _ in scanner.members("]") if first == "[" else [None]:
                 line = scanner.line()
                 for piece in scanner.pieces(0):
@@ -52,6 +58,17 @@ class _Scanner:
             self.at = pattern.match(self.text, self.at).end()  # type: ignore[union-attr]
             if self.at < len(self.text) or self.ended:
                 return self.text[self.at : self.at + 1]
+
+    def hold_the_rest(self) -> None:
+        if self.ended:
+            return
+        self.text += self.stream.read(limits.BY_COLUMN_BYTES)
+        self.ended = True
+        if self.stream.read(1):
+            raise InputError(
+                f"{self.file.name} is a table of over {limits.BY_COLUMN_BYTES // limits.MEGABYTE} "
+                "MB saved column by column; save it with to_json(orient='records', lines=True)."
+            )
 
     def line(self) -> int:
         self.lines += self.text.count("\n", self.counted, self.at)

@@ -14,6 +14,8 @@ UNPACKED_ALLOWANCE = 128 * MEGABYTE
 # A workbook is held in memory, as a rectangle that reaches its farthest cell.
 WORKBOOK_BYTES = 512 * MEGABYTE
 WORKBOOK_CELLS = 30_000_000
+# So is a JSON table that was saved column by column.
+BY_COLUMN_BYTES = 256 * MEGABYTE
 # The JSON parsers stop at Python's recursion limit, which leaves at least this many levels.
 NESTING = 800
 

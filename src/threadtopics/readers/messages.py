@@ -74,6 +74,8 @@ class Format:
     # Whether a record is of this format. It is shown rows of tables only if `in_tables`.
     recognises: Callable[[Record], object] = lambda record: False
     in_tables: bool = False
+    # Whether a plain table with these first rows belongs with this format's files beside it.
+    adopts: Callable[[list[Record]], bool] | None = None
     # For an export that is a folder: the files to read in it, or none if it is something else.
     picks: Callable[[Sequence[File]], list[File]] | None = None
     # That folder, given a file that was picked. Its other files are never opened.

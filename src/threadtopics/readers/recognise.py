@@ -83,6 +83,18 @@ class Recogniser:
             found = self.formats["table"]
         return found, source
 
+    def together(self, planned: list[Planned]) -> list[Planned]:
+        """Give a plain table the format of the files beside it, where that format adopts it."""
+        adopters = {found.name: found for found, _ in planned if found.adopts}.values()
+
+        def settled(found: Format, source: Source) -> Format:
+            for adopter in adopters if found.name == "table" else ():
+                if adopter.adopts and adopter.adopts(source.sample_rows(self.reading)):
+                    return adopter
+            return found
+
+        return [(settled(found, source), source) for found, source in planned]
+
     def _exports(self, files: list[File]) -> tuple[list[Planned], list[File]]:
         """Take exports that are known by their folder's layout, and leave their other files."""
         planned: list[Planned] = []
@@ -145,6 +157,11 @@ class Recogniser:
         candidates = [f for f in self.formats.values() if source.is_json or f.in_tables]
         sample = source.sample(self.reading)
         matches = (f for record in sample for f in candidates if _recognises(f, record))
+        if found := next(matches, None):
+            return found
+        tabular = [f for f in candidates if f.takes_column_names]
+        rows = source.sample_rows(self.reading) if source.is_json else []
+        matches = (f for row in rows for f in tabular if _recognises(f, row))
         return next(matches, self.formats["table"])
 
     def _given_format(self, name: str | None) -> Format | None:

@@ -82,22 +82,23 @@ def read_messages(
 
 def _plan(inputs: Sequence[Any], reading: Reading, stack: ExitStack) -> Plan:
     recogniser = Recogniser(FORMATS, reading)
-    groups: dict[str, tuple[Format, list[Source]]] = {}
+    planned = []
     for position, given in enumerate(inputs, 1):
         if isinstance(given, str | os.PathLike):
-            planned = recogniser.files(find_files(given, stack))
+            planned += recogniser.files(find_files(given, stack))
         elif is_frame(given):
             name = f"The data frame (input {position})" if len(inputs) > 1 else "The data frame"
-            planned = [recogniser.source(frame_source(given, name))]
+            planned.append(recogniser.source(frame_source(given, name)))
         else:
             raise InputError(
                 f"A {type(given).__name__} cannot be read; give a path or a data frame."
             )
-        for found, source in planned:
-            groups.setdefault(found.name, (found, []))[1].append(source)
-            name = source.container if found.name == "table" else found.name
-            if name not in reading.log.formats:
-                reading.log.formats.append(name)
+    groups: dict[str, tuple[Format, list[Source]]] = {}
+    for found, source in recogniser.together(planned):
+        groups.setdefault(found.name, (found, []))[1].append(source)
+        name = source.container if found.name == "table" else found.name
+        if name not in reading.log.formats:
+            reading.log.formats.append(name)
     if not groups:
         raise InputError("No input was given; name a file, a folder or a data frame.")
     return list(groups.values())

@@ -12,13 +12,13 @@ from threadtopics.errors import InputError
 from threadtopics.readers.contract import BATCH_ROWS, ROW, Chunk, Record
 from threadtopics.readers.delimited import find_layout, read_delimited
 from threadtopics.readers.files import File
-from threadtopics.readers.flatten import columns_of, lift_replies, unwrap
+from threadtopics.readers.flatten import columns_of
 from threadtopics.readers.frames import frame_batches
 from threadtopics.readers.header import Weights, check_width
 from threadtopics.readers.json_documents import read_document
 from threadtopics.readers.json_lines import too_deep
 from threadtopics.readers.limits import MEGABYTE
-from threadtopics.readers.names import role_keys
+from threadtopics.readers.nesting import Unnester
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.records import json_layout, read_fields, read_records
 from threadtopics.readers.workbooks import OLD_EXCEL, read_workbook
@@ -26,7 +26,7 @@ from threadtopics.readers.workbooks import OLD_EXCEL, read_workbook
 _SAMPLE_RECORDS = 200
 _BATCH_BYTES = 16 * MEGABYTE
 _MAIL_START = re.compile(
-    rb"\s*From \S.*\r?\n[\w-]+:|(?:Return-Path|Received|Delivered-To|Message-ID|MIME-Version): "
+    rb"\s*From .*\n[\w-]+:|(?:Return-Path|Received|Delivered-To|Message-ID|MIME-Version): "
     rb"|(?:From|Date|Subject): (?:.+\n){1,30}?Message-ID:",
     re.IGNORECASE,
 )
@@ -82,17 +82,21 @@ class Source:
         """The first records, by which the format is recognised."""
         return next(self.records(reading.ahead()), ([], []))[0][:_SAMPLE_RECORDS]
 
+    def sample_rows(self, reading: Reading) -> list[Record]:
+        """The same, but with JSON unwrapped as for a table."""
+        records = self.sample(reading)
+        if not self.is_json or not records:
+            return records
+        return Unnester(reading.options).flat((records, [0] * len(records)))[0][:_SAMPLE_RECORDS]
+
     def side_records(self, relative: str, reading: Reading) -> Iterator[Record]:
         """The objects of a JSON file that explains this one, if it is there."""
         if (file := reading.side_file(self.file, relative)) and file.size:
             yield from (value for value, _ in read_document(file) if isinstance(value, dict))
 
     def _frame(self, chunk: Chunk, reading: Reading) -> pl.DataFrame:
-        text_keys = frozenset(role_keys("text", reading.options))
         try:
-            records, lines = lift_replies(
-                unwrap(chunk, text_keys), text_keys, role_keys("id", reading.options)
-            )
+            records, lines = Unnester(reading.options).flat(chunk)
             columns = columns_of(records, self.name)
         except RecursionError:
             raise too_deep(self.name, f"from line {chunk[1][0]:,} on,") from None

@@ -1,21 +1,18 @@
 """From a table with any column names to the message table."""
 
-import ast
-import json
-import warnings
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
 from threadtopics.errors import InputError
+from threadtopics.readers.cells import as_string, filled, probabilities, token_lists, where
 from threadtopics.readers.columns import check_roles, find_roles
 from threadtopics.readers.contract import AUTHOR_ID, BOT, NUMBERED, PRIVATE_COLUMNS, ROW
 from threadtopics.readers.dates import DateReader
-from threadtopics.readers.flatten import text_column, text_lists
 from threadtopics.readers.header import name_key, unnamed
 from threadtopics.readers.ids import PLACEHOLDERS, exact_ids
-from threadtopics.readers.names import ROLE_KEYS, named_columns
+from threadtopics.readers.names import POST_KEYS, ROLE_KEYS, named_columns
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
 
@@ -26,6 +23,7 @@ _TOTALS = (
     r"(?i)^\s*(?:grand )?(?:totals?|totale|totaal|sum|summe|gesamt|合计|总计|合計|итого):?\s*$"
 )
 _NO_DATE = r"(?i)^\s*(?:|-|na|n/a|#n/a|nat|nan|null|none)\s*$"
+_TITLES = ("title", "posttitle", "postsubject")
 _YES = ["true", "yes", "y", "t", "1", "1.0"]
 
 Adapt = Callable[[pl.DataFrame], pl.DataFrame]
@@ -47,6 +45,7 @@ class TableMessages:
         self.judged: set[str] = set()
         self.dates = DateReader(self.source.name, self.reading, self._dates_ahead)
         self.dates_readable: bool | None = None
+        self.has_own_titles: bool | None = None
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         options = self.reading.options
@@ -77,22 +76,26 @@ class TableMessages:
         given = {role: table[name] for role, name in roles.items()}
         columns = self._links(given, table.height, place)
         if "tokens" in given:
-            columns["tokens"] = _tokens(given["tokens"], place)
+            columns["tokens"] = token_lists(given["tokens"], place)
         if "text" in given:
-            columns["text"] = _as_string(given["text"]).fill_null("")
+            columns["text"] = as_string(given["text"]).fill_null("")
         elif "tokens" in given:
             columns["text"] = columns["tokens"].list.join(" ").fill_null("")
         else:
             columns["text"] = pl.repeat("", table.height, eager=True)
+        if "text" in given and self.reading.options.text is None:
+            columns["text"] = self._titled(table, roles["text"], columns)
         if "leader_probability" in given:
-            columns["leader_probability"] = _probabilities(given["leader_probability"], place)
+            columns["leader_probability"] = probabilities(given["leader_probability"], place)
         for role in ("author", "source", "community", "language"):
             if role in given:
-                columns[role] = _as_string(given[role]).str.strip_chars().replace("", None)
+                columns[role] = filled(as_string(given[role]).str.strip_chars())
         if "bot" in given:
-            columns[BOT] = _as_string(given["bot"]).str.to_lowercase().is_in(_YES)
+            columns[BOT] = as_string(given["bot"]).str.to_lowercase().is_in(_YES)
         used = {name for role, name in roles.items() if role not in _COPIED or name == role}
         used.discard("bot")
+        if name_key(roles.get("thread_id", "")).endswith(POST_KEYS):
+            used.discard(roles["thread_id"])
         if "created_at" in given:
             times = self._times(_with_time_of_day(table, given["created_at"]), place)
             if times is None:
@@ -105,6 +108,25 @@ class TableMessages:
                 carried += "_original"
             columns[carried] = table[name]
         return pl.DataFrame(columns)
+
+    def _titled(self, table: pl.DataFrame, name: str, columns: dict[str, pl.Series]) -> pl.Series:
+        """A post's title opens its text. A column called `text` is whole, unless it is blank."""
+        text = columns["text"]
+        titles = [c for c in table if name_key(c.name) in _TITLES and c.dtype == pl.String]
+        if not titles or "comment" in name_key(name):
+            return text
+        title = where(columns["parent_id"].is_null(), filled(titles[0]))
+        if self.has_own_titles is None and title.count():
+            # A title that repeats is that of the thread, the video or the page.
+            self.has_own_titles = title.drop_nulls().n_unique() >= 0.9 * title.count()
+        if not self.has_own_titles:
+            return text
+        lacks_title = text == "" if name_key(name) == "text" else ~text.str.starts_with(title)
+        parts = pl.lit(where(lacks_title, title)), pl.lit(text.replace("", None))
+        titled = pl.select(pl.concat_str(parts, separator="\n\n", ignore_nulls=True)).to_series()
+        if (titled != text).any():
+            self.reading.guess(f"{self.source.name}: {titles[0].name} opens the text of posts.")
+        return titled
 
     def _links(
         self, given: dict[str, pl.Series], height: int, place: Callable[[int], str]
@@ -143,7 +165,7 @@ class TableMessages:
         times = self.dates.parse(values)
         failed = times.is_null() & values.is_not_null()
         if failed.any():
-            failed &= ~_as_string(values).str.contains(_NO_DATE).fill_null(True)
+            failed &= ~as_string(values).str.contains(_NO_DATE).fill_null(True)
         if self.dates_readable is None and (failed.any() or times.count()):
             self.dates_readable = failed.sum() <= times.count()
         if self.dates_readable is False:
@@ -207,62 +229,7 @@ def _with_time_of_day(table: pl.DataFrame, dates: pl.Series) -> pl.Series:
     if name_key(dates.name) != "date" or clock is None or clock.dtype not in (pl.String, pl.Time):
         return dates
     # A workbook gives a bare day the time 00:00:00, and a bare time a day in 1899.
-    day = _as_string(dates).str.strip_suffix(" 00:00:00")
+    day = as_string(dates).str.strip_suffix(" 00:00:00")
     clock = clock.cast(pl.String).str.extract(r"^(?:1899-12-3\d )?\s*(\d\d?:\d\d.*)$")
     joined = pl.when(~day.str.contains(":")).then(day + " " + clock)
     return pl.select(pl.coalesce(joined, day).alias(dates.name)).to_series()
-
-
-def _as_string(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.List(pl.String):
-        return column.list.join(",")
-    if column.dtype.is_float():
-        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if column.dtype == pl.Binary:
-        return text_column("", [v and v.decode("utf-8", "replace") for v in column])
-    if column.dtype.is_nested() or column.dtype == pl.Duration:
-        return text_column(column.name, column.to_list())
-    return column.cast(pl.String)
-
-
-def _tokens(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
-    if column.dtype != pl.String:
-        return column.cast(pl.List(pl.String)).list.drop_nulls()
-    if not column.str.contains(r"""^\s*\[\s*["'\]]""").any():
-        return column.str.extract_all(r"\S+")
-    lists = []
-    for index, cell in enumerate(column):
-        try:
-            lists.append(cell and _word_list(cell.strip()))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            raise InputError(
-                f"{place(index)}: the tokens are not a list of words; write them like "
-                '["one", "two"], or with spaces between them.'
-            ) from None
-    return text_lists(
-        column.name, [words if words != "" else [] for words in lists]
-    ).list.drop_nulls()
-
-
-def _word_list(cell: str) -> list[object]:
-    """A JSON list, a list as pandas writes it, or words between spaces."""
-    if not cell.startswith("["):
-        return list(cell.split())
-    try:
-        return list(json.loads(cell))
-    except ValueError:
-        with warnings.catch_warnings(action="ignore"):
-            return list(ast.literal_eval(cell))
-
-
-def _probabilities(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
-    text = _as_string(column).str.strip_chars().str.replace(",", ".", literal=True)
-    text = text.replace({"": None, "NA": None, "NaN": None, "true": "1", "false": "0"})
-    numbers = text.cast(pl.Float64, strict=False)
-    bad = (text.is_not_null() & ~numbers.is_between(0, 1).fill_null(False)).arg_true()
-    if bad.len():
-        raise InputError(
-            f"{place(bad[0])}: the leader probability {text[bad[0]][:40]!r} is not a number "
-            "from 0 to 1; correct it or leave it blank."
-        )
-    return numbers

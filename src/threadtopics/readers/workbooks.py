@@ -65,8 +65,7 @@ def _names(table: pl.DataFrame) -> set[str]:
 
 
 def _table(cells: pl.DataFrame, header: int, rounded: dict[str, str], file: File) -> pl.DataFrame:
-    names = column_names(cells.row(header), file.name)
-    cells.columns = [f"{ROW}_original" if name == ROW else name for name in names]
+    cells.columns = column_names(cells.row(header), file.name)
     body = cells.with_columns(pl.all().cast(pl.String).replace({"": None, **rounded}))
     numbered = body.with_columns(pl.int_range(1, pl.len() + 1, dtype=pl.Int64).alias(ROW))
     return without_blank_rows(numbered.slice(header + 1))

@@ -17,7 +17,9 @@ _LAST_SEGMENT = r"([^/]+)$"
 
 
 def recognises(record: Record) -> bool:
-    return record.keys() >= _SHARED and "parent_id" not in record and bool(_MARKS & record.keys())
+    keys = record.keys()
+    is_reddit = {"subreddit", "parent"} <= keys
+    return keys >= _SHARED and bool(_MARKS & keys) and "parent_id" not in keys and not is_reddit
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:

@@ -22,7 +22,8 @@ from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
 
 # A sentence that begins with "From " has no clock time, and no header on the next line.
-_POSTMARK = re.compile(rb"From \S.{0,300}\d\d?:\d\d")
+# Some programs write no time either, but only an address, a dash or nothing.
+_POSTMARK = re.compile(rb"From (?:\S.{0,300}\d\d?:\d\d|(?:-|[^\s@]+@\S+)?\s*$)")
 _HEADER = re.compile(rb"[\w-]+:")
 _HEADERS = BytesHeaderParser()
 _HEAD_END = re.compile(rb"\n\r?\n")

@@ -1,10 +1,12 @@
 """Any table of messages: CSV, a workbook, JSON, Parquet or a data frame."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import polars as pl
 
 from threadtopics.readers.files import File
+from threadtopics.readers.formats.collectors import in_usual_columns, with_chat
 from threadtopics.readers.messages import Format
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
@@ -17,14 +19,14 @@ _FORMULA_GUARD = r"^'([\t\r]|\s*[=+\-@＝＋－＠])"
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
     for source in sources:
-        table = TableMessages(source, reading)
-        if source.container == "csv":
-            table.adapt = _without_own_guards
-        yield from table
+        for batch in TableMessages(source, reading, partial(_adapt, source, reading)):
+            yield batch if _OWN_COLUMNS.issubset(batch.columns) else with_chat(batch, source.name)
 
 
-def _without_own_guards(table: pl.DataFrame) -> pl.DataFrame:
+def _adapt(source: Source, reading: Reading, table: pl.DataFrame) -> pl.DataFrame:
     if not _OWN_COLUMNS.issubset(table.columns):
+        return in_usual_columns(table, reading)
+    if source.container != "csv":
         return table
     return table.with_columns(pl.col(pl.String).str.replace(_FORMULA_GUARD, "${1}"))
 
