@@ -209,6 +209,11 @@ def test_bare_reddit_parents_that_come_after_many_posts(tmp_path):
     assert ("knead", "Rye\n\nflat") in exchange(result)
 
 
+def test_a_post_id_that_is_the_comments_own_names_no_thread(tmp_path):
+    path = write(tmp_path / "a.csv", "post_id,parent_id,body\nc,t3_p,knead\nd,t3_p,fold\n")
+    assert threadtopics.inspect(path)["threads"] == 1
+
+
 def test_another_sites_table_beside_reddit_keeps_its_ids(tmp_path):
     forum = "id,parent_id,title,text\npost1,,Oats,oats\npost2,post1,,soak\n"
     result = read(write_folder(tmp_path, {"posts.csv": POSTS, "forum.csv": forum}))

@@ -135,14 +135,11 @@ def _adapt(options: ReadOptions, prefixed: bool, table: pl.DataFrame) -> pl.Data
     own_id = take(*role_keys("id", options)) if options.id else take("commentid", *ROLE_KEYS["id"])
     has_comment_id = _filled(own_id).is_not_null() if names.get("commentid") in used else None
     parent = _filled(take(*role_keys("parent_id", options)))
+    link_keys = [key for key in _LINK_KEYS if key in names and names[key] not in used]
     # The first rows, by which the style was judged, may all have been posts.
-    is_bare = (
-        not names.keys() & _LINK_KEYS
-        and parent.count()
-        and not parent.str.contains(_FULL_NAME).any()
-    )
+    is_bare = not link_keys and parent.count() and not parent.str.contains(_FULL_NAME).any()
     if prefixed and not is_bare:
-        made = _links(own_id, parent, _filled(take(*_LINK_KEYS)), has_comment_id)
+        made = _links(own_id, parent, _filled(take(*link_keys)), has_comment_id)
         is_comment = made["parent_id"].is_not_null() | made["id"].str.starts_with("t1_")
     else:
         made, is_comment = {"id": own_id, "parent_id": parent}, parent.is_not_null()
