@@ -308,6 +308,13 @@ def test_a_run_among_the_data_is_read_only_when_alone(tmp_path):
     assert read(tmp_path)["text"] == ["new"]
 
 
+def test_a_pattern_passes_over_a_run_among_the_data(tmp_path, monkeypatch):
+    files = {"posts.csv": "text\nnew\n", "run/messages.csv": "text\nold\n", "run/model.npz": b""}
+    monkeypatch.setenv("HOME", str(write_folder(tmp_path, files)))
+    assert read("~/**/*.csv")["text"] == ["new"]
+    assert read("~/*/messages.csv")["text"] == ["old"]
+
+
 def test_keys_that_appear_late_and_separators_inside_strings(tmp_path):
     records = [{"id": n, "text": "a\u2028b\u0085" + "c" * 200} for n in range(2000)]
     result = read(

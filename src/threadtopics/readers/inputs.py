@@ -17,6 +17,9 @@ from threadtopics.readers import limits
 from threadtopics.readers.files import File, member_file, unpacks_too_far
 from threadtopics.readers.workbooks import is_workbook
 
+# The file by which a folder that threadtopics wrote is known.
+RUN_MARK = "model.npz"
+
 
 @dataclass(frozen=True)
 class Found:
@@ -41,6 +44,8 @@ def find_files(given: str | os.PathLike[str], stack: ExitStack) -> Found:
     matches = sorted(glob.glob(str(path), recursive=True)) if name else []  # noqa: PTH207
     if not matches:
         raise InputError(f"{name or 'An empty path'} does not exist; check the path.")
+    # A run that was written among the data is read only if nothing else matches.
+    matches = [match for match in matches if not _is_in_run(Path(match))] or matches
     files = {f.name: f for match in matches for f in find_files(match, stack).files}
     return Found(name, list(files.values()), True)
 
@@ -92,6 +97,10 @@ def _opened(file: File, stack: ExitStack) -> Found:
         member.name = f"{file.name}/{member.path}"
     visible = [member for member in members if not _is_hidden(member.path)]
     return Found(file.name, sorted(visible, key=lambda member: member.name), True)
+
+
+def _is_in_run(path: Path) -> bool:
+    return any((folder / RUN_MARK).is_file() for folder in (path, *path.parents))
 
 
 def _is_hidden(path: PurePath) -> bool:

@@ -20,7 +20,7 @@ def read_table(path: str | Path, *, expect: Sequence[str]) -> pl.DataFrame:
     the row number that a spreadsheet shows. Blank rows and rows above the header are left out.
     """
     expected = {name_key(name): name for name in expect}
-    source = open_source(disk_file(Path(path)), dict.fromkeys(expected, MAIN))
+    source = open_source(disk_file(Path(path).expanduser()), dict.fromkeys(expected, MAIN))
     reading = Reading()
     frames = list(source.frames(reading))
     if reading.log.damaged:

@@ -7,6 +7,7 @@ import polars as pl
 
 from threadtopics.readers.files import File
 from threadtopics.readers.formats.collectors import in_usual_columns, with_chat
+from threadtopics.readers.inputs import RUN_MARK
 from threadtopics.readers.messages import Format
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
@@ -33,7 +34,7 @@ def _adapt(source: Source, reading: Reading, table: pl.DataFrame) -> pl.DataFram
 
 def _run_folder(files: Sequence[File]) -> list[File]:
     """Of a folder that threadtopics wrote, only the exact table of messages."""
-    runs = {file.path.parent for file in files if file.path.name == "model.npz"}
+    runs = {file.path.parent for file in files if file.path.name == RUN_MARK}
     return [f for f in files if f.path.name == "messages.parquet" and f.path.parent in runs]
 
 
