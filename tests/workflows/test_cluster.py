@@ -12,7 +12,8 @@ from polars.testing import assert_frame_equal
 import threadtopics
 from tests.forum import files_of, forum
 from threadtopics import ClusterError
-from threadtopics.workflows import cluster, rounds
+from threadtopics.workflows import rounds
+from threadtopics.workflows.workers import cluster
 
 
 @pytest.fixture(scope="module")

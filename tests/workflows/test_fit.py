@@ -102,6 +102,14 @@ def test_an_id_column_that_is_something_else_is_refused():
         threadtopics.fit(forum().select("text", id="label"), 3)
 
 
+def test_two_inputs_that_each_count_from_one_are_refused():
+    posts, comments = (
+        forum(size, seed=size).select("text").with_row_index("id", 1) for size in (2, 30)
+    )
+    with pytest.raises(InputError, match="24 rows share an id"):
+        threadtopics.inspect([posts, comments])
+
+
 def test_hashtag_labels_become_a_column():
     posts = forum().with_columns(text=pl.format("{} #{}", "text", "label"))
     run = threadtopics.fit(posts, 3, hashtag_labels=True)

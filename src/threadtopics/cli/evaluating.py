@@ -8,8 +8,9 @@ from typer import Option, Typer
 import threadtopics
 from threadtopics.analysis.score_names import SCORE_NAMES, rounded
 from threadtopics.cli.options import AsJson, RunFolder, option_group, reading
-from threadtopics.cli.printing import counted, show, show_json, show_table
+from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.errors import SettingError
+from threadtopics.wording import counted
 
 commands = Typer()
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 from typer import Option, Typer
 
 from threadtopics.cli.options import AsJson, Inputs, Output, option_group, reading
-from threadtopics.cli.printing import counted, show, show_json, show_table
+from threadtopics.cli.printing import show, show_json, show_table
+from threadtopics.wording import counted
 
 commands = Typer()
 

@@ -47,10 +47,6 @@ def show_table(
         print("  ".join(cells).rstrip())
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def _fitted(cell: str, width: int, to_the_right: bool) -> str:
     if cell_len(cell) > width:
         return set_cell_size(cell, width - 1) + "…"

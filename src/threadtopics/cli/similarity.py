@@ -9,8 +9,9 @@ from typer import Abort, Argument, Option, Typer, confirm
 import threadtopics
 from threadtopics.cli.evaluating import Vectors, show_vectors
 from threadtopics.cli.options import AsJson, RunFolder
-from threadtopics.cli.printing import counted, show, show_json, show_table
+from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.errors import SettingError
+from threadtopics.wording import counted
 
 if TYPE_CHECKING:
     from threadtopics.workflows.run import Run

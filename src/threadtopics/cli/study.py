@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 from threadtopics.cli.options import AsJson, Output, Seed, comma_list, option_group
-from threadtopics.cli.printing import counted, show, show_json, show_table
+from threadtopics.cli.printing import show, show_json, show_table
+from threadtopics.wording import counted
 
 commands = Typer()
 study = Typer(no_args_is_help=True, help="Let people judge topics: make sheets and score them.")

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from threadtopics.cli.printing import counted, show, show_json, show_table
+from threadtopics.cli.printing import show, show_json, show_table
+from threadtopics.wording import counted
 
 if TYPE_CHECKING:
     from threadtopics.workflows.run import Run

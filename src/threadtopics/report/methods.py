@@ -113,7 +113,12 @@ def _about_words(manifest: dict[str, Any]) -> list[str]:
         f"words used fewer than {least} times": least > 1,
         f"all but the {text['max_words']:,} commonest": vocabulary["words"] == text["max_words"],
     }
-    parts = ["links", "mentions", "quotations", *(part for part, was in removed.items() if was)]
+    parts = [part for part, was in removed.items() if was]
+    if vocabulary["given_tokens"]:
+        without = f", without {_listed(parts)}" if parts else ""
+        size = counted(vocabulary["words"], "word")
+        return [f"We used the input's own tokens{without}: a vocabulary of {size}."]
+    parts = ["links", "mentions", "quotations", *parts]
     return [
         f"We removed {_listed(parts)}, which left a vocabulary of "
         f"{counted(vocabulary['words'], 'word')}."

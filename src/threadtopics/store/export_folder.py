@@ -6,11 +6,9 @@ from typing import Any
 
 from threadtopics.errors import RunError
 from threadtopics.store.arrays import load_json, save_json
-from threadtopics.store.replace import move_in, recover
+from threadtopics.store.replace import LITTER, move_in, recover
 
 CONTENTS = "export.json"
-# File managers leave these in any folder that they show.
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def check_free(target: Path) -> None:
@@ -26,7 +24,7 @@ def check_free(target: Path) -> None:
         hashes = {}
     for entry in sorted(target.iterdir()):
         is_ours = entry.name in hashes and entry.is_file() and _hash(entry) == hashes[entry.name]
-        if not is_ours and entry.name not in _LITTER:
+        if not is_ours and entry.name not in LITTER:
             what = "was changed after the export" if entry.name in hashes else "is not an export's"
             raise RunError(f"{entry} {what}, so its folder is not replaced; choose another -o.")
 
@@ -43,7 +41,7 @@ def put_in_place(finished: Path, target: Path) -> None:
     if target.exists():
         # The old files go first, so that no deposit ever lies beside an export's text.
         for entry in list(target.iterdir()):
-            if entry.name not in _LITTER:
+            if entry.name not in LITTER:
                 entry.unlink()
     move_in(finished, target)
 

@@ -12,11 +12,21 @@ from threadtopics.progress import logger
 from threadtopics.store.arrays import load_json
 from threadtopics.store.layout import MANIFEST, MESSAGES_CSV, OWN_NAMES, TOPICS_CSV, VECTORS
 
+# What file managers leave in any folder that they show.
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+def is_free(place: Path) -> bool:
+    """Whether nothing is there, or only an empty folder."""
+    if place.is_dir():
+        return all(entry.name in LITTER for entry in place.iterdir())
+    return not place.exists()
+
 
 def check_replaceable(target: Path, *, force: bool) -> None:
     """Refuse a place that holds something other than a run, or a run with the user's edits."""
     recover(target)
-    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+    if is_free(target):
         return
     try:
         manifest = load_json(target / MANIFEST)

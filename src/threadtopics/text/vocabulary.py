@@ -90,6 +90,7 @@ def build_vocabulary(
     choices = {
         "stop_languages": list(languages),
         "min_count": min_count,
+        "given_tokens": bool(counts["given"].sum()),
         "words": kept.height,
         "tokens": int(kept["count"].sum()),
     }

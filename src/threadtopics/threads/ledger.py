@@ -1,6 +1,5 @@
 """The account of every row: read, dropped and why, repaired and how."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from threadtopics.errors import InputError
 from threadtopics.readers.contract import ReadLog
 from threadtopics.threads.forest import Fate, Forest
+from threadtopics.threads.spool import Spool
 
 Ledger = dict[str, Any]
 
@@ -19,25 +19,37 @@ _REPAIRED = {
 }
 _NAMED = (Fate.CONFLICT, Fate.SELF_REPLY, Fate.LOOP_CUT)
 _MOST_NAMED = 20
-# Past this share, the id column is more likely something else than the rows are edits.
-_MOST_CONFLICTS = 0.25
+# Where this much of a file is in conflict, the ids mean something else: these are not edits.
+_MOST_CONFLICTS = 0.5
+_CONFLICTS_BY_CHANCE = 4
 
 
-def make_ledger(log: ReadLog, forest: Forest, ids_of: Callable[[np.ndarray], list[str]]) -> Ledger:
-    """`rows_read` is `messages` plus all of `dropped`. `ids_of` looks up the ids of rows."""
+def check_ids(log: ReadLog, ids: np.ndarray, fate: np.ndarray, spool: Spool) -> None:
+    """Refuse ids that do not tell messages apart, such as two files that each count from 1."""
+    if not (fate == Fate.CONFLICT).any():
+        return
+    shared = np.isin(ids, ids[fate == Fate.CONFLICT])
+    for span, batch in spool.batches(["id"]):
+        if shared[span].sum() > max(_MOST_CONFLICTS * batch.height, _CONFLICTS_BY_CHANCE):
+            example = batch["id"][int(shared[span].argmax())]
+            raise InputError(
+                f"In {describe_inputs(log)}, {shared.sum():,} rows share an id with a different "
+                f"message (such as '{example}'); name a column of unique ids with --id, or give "
+                "each file's ids a prefix or a 'source' column."
+            )
+
+
+def make_ledger(log: ReadLog, forest: Forest, spool: Spool) -> Ledger:
+    """`rows_read` is `messages` plus all of `dropped`."""
     count = np.bincount(forest.fate, minlength=len(Fate)).tolist()
     names = _DROPPED | _REPAIRED
     ids = {
-        names[fate]: sorted(set(ids_of(np.flatnonzero(forest.fate == fate)[:_MOST_NAMED])))
+        names[fate]: sorted(
+            set(spool.take(np.flatnonzero(forest.fate == fate)[:_MOST_NAMED], ["id"])["id"])
+        )
         for fate in _NAMED
         if count[fate]
     }
-    if count[Fate.CONFLICT] > _MOST_CONFLICTS * forest.fate.size:
-        raise InputError(
-            f"In {describe_inputs(log)}, {count[Fate.CONFLICT]:,} of {forest.fate.size:,} rows "
-            f"share an id with a different message (such as '{ids['conflicting_ids'][0]}'); name "
-            "a column of unique ids with --id, or add a 'source' column to tell them apart."
-        )
     dropped = dict(log.dropped) | {
         name: count[fate] + log.dropped[name] for fate, name in _DROPPED.items()
     }

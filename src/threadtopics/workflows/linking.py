@@ -16,7 +16,7 @@ from threadtopics.readers.registry import read_messages
 from threadtopics.store.arrays import load_arrays, save_arrays
 from threadtopics.text.corpus import offsets_of
 from threadtopics.threads.forest import Forest, build_forest
-from threadtopics.threads.ledger import describe_inputs, make_ledger
+from threadtopics.threads.ledger import check_ids, describe_inputs, make_ledger
 from threadtopics.threads.spool import Spool
 from threadtopics.workflows.scratch import Scratch
 
@@ -40,12 +40,11 @@ def link(inputs: Sequence[Any], options: ReadOptions, scratch: Scratch) -> dict[
     log, spool = ReadLog(), spool_of(scratch)
     keys = spool.fill(read_messages(inputs, options, log))
     forest = build_forest(keys, chat_links=options.chat_links) if keys else None
-    del keys
     if forest is None or not forest.row.size:
         raise InputError(_why_no_messages(log))
+    check_ids(log, keys["id"], forest.fate, spool)
     save_arrays(scratch.folder / "forest.npz", vars(forest))
-    ledger = make_ledger(log, forest, lambda rows: spool.take(rows, ["id"])["id"].to_list())
-    return {"ledger": ledger, "inputs": log.inputs}
+    return {"ledger": make_ledger(log, forest, spool), "inputs": log.inputs}
 
 
 def deal(scratch: Scratch) -> int:

@@ -14,6 +14,7 @@ from threadtopics.progress import logger
 from threadtopics.readers.contract import ROW
 from threadtopics.readers.tables import read_table
 from threadtopics.store.arrays import save_json
+from threadtopics.store.replace import is_free, move_in
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.studies import questions as asking
 from threadtopics.studies.handouts import write_handouts
@@ -84,12 +85,11 @@ def make_study(
         checks = min(defaults.checks, (cap or _MOST) // 2)
     if cap and checks >= cap:
         raise SettingError(f"{checks} checks would fill a sheet of {cap}; raise --cap.")
-    if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+    if not is_free(target):
         raise SettingError(f"{target} exists, and a study never replaces files; choose another -o.")
     told = _read_guidelines(Path(guidelines)) if guidelines else list(defaults.guidelines)
     explained = _read_glossary(Path(glossary)) if glossary else {}
 
-    # The list keeps temporary runs, and so their folders, alive.
     given = [runs] if isinstance(runs, Run | str | PathLike) else list(runs)
     stored = _open_runs(given)
     n_words = INTRUSION_WORDS if kind == "intrusion" else words or defaults.words
@@ -110,11 +110,7 @@ def make_study(
         folder = scratch.subfolder("study")
         (folder / ANSWERS).mkdir()
         hand_out(study, sheets, folder)
-        if target.exists():  # It is empty, and may be the working folder.
-            for entry in folder.iterdir():
-                entry.rename(target / entry.name)
-        else:
-            folder.rename(target)
+        move_in(folder, target)
     return describe_sheets(study, sheets, target)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from threadtopics.errors import RunError
 from threadtopics.store.arrays import load_json, save_json
+from threadtopics.store.replace import is_free
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.threads.spool import Spool
 from threadtopics.workflows.compare.cells import HELD_OUT, RUNS, Cell
@@ -22,7 +23,7 @@ _CELL_NAME = re.compile(r"[a-z]+-k\d+-seed\d+(\.json)?")
 
 def check_ours(folder: Path) -> None:
     """Refuse a place that holds something other than a comparison."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if is_free(folder):
         return
     try:
         record = load_json(folder / RECORD)

@@ -1,7 +1,6 @@
-"""Where the work on blocks runs: on this machine's threads, or on a Dask cluster."""
+"""Tasks on this machine's threads."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,17 +42,3 @@ class Workers:
 
     def check_storage(self, folder: Path) -> None:
         """Refuse a folder that the workers do not share."""
-
-
-@contextmanager
-def open_workers(jobs: int | None = None, scheduler: Any = None) -> Iterator[Workers]:
-    """`scheduler` is the address of a Dask scheduler, a Dask client, or None for threads."""
-    if scheduler is None:
-        yield Workers(jobs)
-        return
-    try:
-        from threadtopics.workflows.cluster import connect
-    except ModuleNotFoundError as error:
-        raise SettingError("--scheduler needs Dask; install threadtopics[cluster].") from error
-    with connect(scheduler, jobs) as workers:
-        yield workers

@@ -14,7 +14,7 @@ from distributed.client import FutureCancelledError
 from threadtopics.errors import ClusterError
 from threadtopics.store.block_files import load_block
 from threadtopics.workflows.settings import versions
-from threadtopics.workflows.workers import Result, Workers
+from threadtopics.workflows.workers.local import Result, Workers
 
 _CONNECT_SECONDS = 15
 _WAIT_FOR_A_WORKER_SECONDS = 120
