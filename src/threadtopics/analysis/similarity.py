@@ -53,9 +53,9 @@ BEST_WITHOUT_VECTORS = "cosine"
 
 PAIR_SCHEMA = pl.Schema(
     {
-        "first": pl.Int32,
-        "second": pl.Int32,
-        "similarity": pl.Float64,
+        "first": pl.Int32(),
+        "second": pl.Int32(),
+        "similarity": pl.Float64(),
         "shared": pl.List(pl.String),
         "only_first": pl.List(pl.String),
         "only_second": pl.List(pl.String),
@@ -97,7 +97,7 @@ def similarity_between(first: Topics, second: Topics, metric: str) -> np.ndarray
     """Topics of `first` by topics of `second`, which share a vocabulary. 1 is identical."""
     if metric == "combined":
         by_words, by_meaning = (similarity_between(first, second, m) for m in ("cosine", "wem"))
-        has_meaning = np.outer(*([len(rows) for rows in side.embedded] for side in (first, second)))
+        has_meaning = np.outer(list(map(len, first.embedded)), list(map(len, second.embedded)))
         return np.where(has_meaning, (by_words + by_meaning) / 2, by_words)
     if metric == "wem":
         return metrics.word_embedding(first.embedded, second.embedded)

@@ -37,7 +37,7 @@ def read_vectors(path: Path, words: Sequence[str]) -> np.ndarray:
     """A row for each word, of zeros if the file lacks it. The file may be compressed."""
     try:
         with xopen(path, "rb", threads=0) as file:
-            values = _read(io.BufferedReader(file, _BYTES_AT_ONCE), _Wanted(words))  # type: ignore[type-var]
+            values = _read(io.BufferedReader(file, _BYTES_AT_ONCE), _Wanted(words))  # type: ignore[arg-type]
         if not np.isfinite(values).all():
             raise _BrokenError("it holds a value that is not a finite number")
     except MemoryError:

@@ -25,7 +25,7 @@ class WordVectors:
 
     def describe(self, top_ids: Sequence[np.ndarray]) -> dict[str, Any]:
         """The source, and the share of the top words and of all words that have a vector."""
-        has_vector = self.values.any(axis=1)
+        has_vector = np.count_nonzero(self.values, axis=1) > 0
         return self.source | {
             "dimensions": self.values.shape[1],
             "coverage": float(has_vector[np.concatenate(top_ids)].mean()),

@@ -111,7 +111,7 @@ def _factor(topics: _Topics, biterms: int) -> np.float32:
 
 
 @bare_kernel
-def _add(topics: _Topics, first: int, second: int, topic: int, change: int) -> None:
+def _add(topics: _Topics, first: int, second: int, topic: np.int64, change: int) -> None:
     topics.word_topic[first, topic] += change
     topics.word_topic[second, topic] += change
     topics.biterms[topic] += change
@@ -119,7 +119,7 @@ def _add(topics: _Topics, first: int, second: int, topic: int, change: int) -> N
 
 
 @bare_kernel
-def _redraw(topics: _Topics, first: int, second: int, old: int, draw: float) -> int:
+def _redraw(topics: _Topics, first: int, second: int, old: np.int64, draw: float) -> np.int64:
     """Draw a biterm's topic anew. It stays in the counts unless it moves, which most do not."""
     keep_loops_rolled()
     in_first, in_second = topics.word_topic[first], topics.word_topic[second]

@@ -57,11 +57,16 @@ def locate(weights: np.ndarray, lane_sums: np.ndarray, target: float) -> int:
 
 @bare_kernel
 def stay_or_move(
-    old: int, own: float, others: np.ndarray, lane_sums: np.ndarray, n_topics: int, draw: float
-) -> int:
+    old: np.int64,
+    own: np.float32,
+    others: np.ndarray,
+    lane_sums: np.ndarray,
+    n_topics: int,
+    draw: float,
+) -> np.int64:
     """Choose between the old topic, of weight `own`, and the others. Staying needs no search."""
     target = np.float32(draw) * (own + total(lane_sums)) - own
     if target < 0:
         return old
-    new = locate(others, lane_sums, target)
+    new = np.int64(locate(others, lane_sums, target))
     return new if new < n_topics else old

@@ -148,7 +148,9 @@ class AggregationSampler(_TokenSampler):
 
 
 @bare_kernel
-def _redraw(topics: _Topics, in_document: np.ndarray, word: int, old: int, draw: float) -> int:
+def _redraw(
+    topics: _Topics, in_document: np.ndarray, word: int, old: np.int64, draw: float
+) -> np.int64:
     """Draw a token's topic anew. It stays in the counts unless it moves, which most do not."""
     keep_loops_rolled()
     in_word, one = topics.word_topic[word], np.float32(1)
@@ -264,8 +266,13 @@ def _find_candidates(pseudo: _Pseudo, words: np.ndarray) -> int:
 
 @bare_kernel
 def _rehouse(
-    topics: _Topics, pseudo: _Pseudo, n_candidates: int, home: int, topic: int, draw: float
-) -> int:
+    topics: _Topics,
+    pseudo: _Pseudo,
+    n_candidates: int,
+    home: np.int64,
+    topic: np.int64,
+    draw: float,
+) -> np.int64:
     """Draw a token's pseudo-document anew, given its topic."""
     keep_loops_rolled()
     pseudo.document_topic[home, topic] -= 1

@@ -98,10 +98,6 @@ class TreeSampler(Sampler):
         self.coins = coins[:, :2]
 
     def sweep(self, random: np.random.Generator) -> None:
-        sweep_trees(
-            self._forest,
-            *(self.assignments[name] for name in ("topic", "role", "switch")),
-            self.counts,
-            self._scratch,
-            sweep_key(random),
-        )
+        topic, role, switch = (self.assignments[name] for name in ("topic", "role", "switch"))
+        key = sweep_key(random)
+        sweep_trees(self._forest, topic, role, switch, self.counts, self._scratch, key)

@@ -142,7 +142,9 @@ def _gather(
 
 
 @bare_kernel
-def _count(counts: Counts, message: _Message, topic: int, role: int, change: int) -> None:
+def _count(
+    counts: Counts, message: _Message, topic: np.int64, role: np.int64, change: np.int64
+) -> None:
     """Add a message and the edges to its followers to the counts, or take them out."""
     keep_loops_rolled()
     for word in message.topical:
@@ -160,7 +162,7 @@ def _count(counts: Counts, message: _Message, topic: int, role: int, change: int
 
 
 @bare_kernel
-def _count_edge(counts: Counts, source: int, target: int, change: int) -> None:
+def _count_edge(counts: Counts, source: np.int64, target: np.int64, change: np.int64) -> None:
     counts.departures[source, target] += change
     counts.arrivals.counts[target, source] += change
     counts.arrivals.totals[source] += change
@@ -258,8 +260,8 @@ def _redraw_switches(
     counts: Counts,
     word_ids: np.ndarray,
     switch: np.ndarray,
-    topic: int,
-    role: int,
+    topic: np.int64,
+    role: np.int64,
     key: int,
     first_draw: int,
 ) -> None:

@@ -121,7 +121,8 @@ class TableMessages:
             self.has_own_titles = title.drop_nulls().n_unique() >= 0.9 * title.count()
         if not self.has_own_titles:
             return text
-        lacks_title = text == "" if name_key(name) == "text" else ~text.str.starts_with(title)
+        has_title = pl.select(pl.lit(text).str.starts_with(pl.lit(title))).to_series()
+        lacks_title = text == "" if name_key(name) == "text" else ~has_title
         parts = pl.lit(where(lacks_title, title)), pl.lit(text.replace("", None))
         titled = pl.select(pl.concat_str(parts, separator="\n\n", ignore_nulls=True)).to_series()
         if (titled != text).any():

@@ -26,7 +26,7 @@ def likeness(run: StoredRun) -> dict[str, Any] | None:
     pairs = similar.likely_duplicates(run, metric, similarity=matrix, limit=_MOST_PAIRS)
     largest_first = np.argsort(-run.topics["messages"].to_numpy(), kind="stable")
     # A topic without words is like no other, so it has no place.
-    mapped = np.sort(largest_first[run.topic_word.any(axis=1)[largest_first]][:_MOST_ON_MAP])
+    mapped = np.sort(largest_first[run.topic_word.sum(axis=1)[largest_first] > 0][:_MOST_ON_MAP])
     positions = map_positions(matrix[np.ix_(mapped, mapped)]).round(3).tolist()
     return {
         "title": similar.METRICS[metric].title,

@@ -27,10 +27,10 @@ from threadtopics.text.vocabulary import Vocabulary
 
 TOPIC_SCHEMA = pl.Schema(
     {
-        "topic": pl.Int32,
-        "name": pl.String,
-        "messages": pl.Int64,
-        "share": pl.Float64,
+        "topic": pl.Int32(),
+        "name": pl.String(),
+        "messages": pl.Int64(),
+        "share": pl.Float64(),
         "words": pl.List(pl.String),
     }
 )

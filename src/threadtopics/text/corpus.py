@@ -43,7 +43,7 @@ class Corpus:
     def __post_init__(self) -> None:
         for name, dtype in ARRAY_TYPES.items():
             # Numba compiles anew for read-only or strided arrays.
-            object.__setattr__(self, name, np.require(getattr(self, name), dtype, "CWE"))
+            object.__setattr__(self, name, np.require(getattr(self, name), dtype, ["C", "W", "E"]))
         size = self.n_messages
         if not (self.offsets.size - 1 == self.leader.size == self.copies.size == size):
             raise InputError("The corpus needs one parent, offset and leader value a message.")

@@ -28,7 +28,8 @@ class Spool:
         """Each batch with the rows that it spans, and those of `columns` that it has."""
         first = 0
         for path in self._paths():
-            present = columns and [name for name in columns if name in pl.read_ipc_schema(path)]
+            schema = pl.read_ipc_schema(path)
+            present = [name for name in columns or schema if name in schema]
             with path.open("rb") as file:  # A path would be read as a glob pattern.
                 batch = pl.read_ipc(file, columns=present)
             yield slice(first, first + batch.height), batch

@@ -28,7 +28,7 @@ def skip_nodes(parent: np.ndarray, skipped: np.ndarray) -> np.ndarray:
 def depth_first(parent: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nodes under `roots`, parents first and siblings lowest first, and their depths."""
     parent = _checked(parent)
-    roots = np.require(roots, np.int32, "CW")
+    roots = np.require(roots, np.int32, ["C", "W"])
     if (parent[roots] != -1).any() or (roots.size and np.bincount(roots).max() > 1):
         raise InputError("A walk starts at distinct roots.")
     first_child, next_sibling, order, depth = (np.full(parent.size, -1, np.int32) for _ in range(4))
@@ -40,7 +40,7 @@ def _checked(parent: np.ndarray) -> np.ndarray:
     stray = (parent < -1) | (parent >= parent.size)
     if stray.any():
         raise InputError(f"The parent of message {stray.argmax()} is not a message.")
-    return np.require(parent, np.int32, "CW")
+    return np.require(parent, np.int32, ["C", "W"])
 
 
 @kernel

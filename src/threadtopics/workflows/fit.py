@@ -140,7 +140,7 @@ def _number_of_topics(blocks: Blocks, settings: FitSettings) -> tuple[int, str |
 
 def _make_model(settings: FitSettings, n_topics: int, seeds: list[list[int]]) -> TopicModel:
     given = {"n_topics": n_topics, "seed": settings.seed, "sweeps": settings.sweeps}
-    chosen = {name: value for name, value in given.items() if value is not None}
+    chosen: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if seeds:
         chosen["seed_words"] = seeds
     return make_model(settings.model, **(settings.options | chosen))

@@ -39,14 +39,17 @@ class FitSettings:
     @staticmethod
     def from_json(stored: dict[str, Any]) -> "FitSettings":
         text = {name: _tupled(value) for name, value in stored["text"].items()}
-        parts = {"read": read_options_from(stored["read"]), "text": TextSettings(**text)}
+        parts: dict[str, Any] = {
+            "read": read_options_from(stored["read"]),
+            "text": TextSettings(**text),
+        }
         return FitSettings(**(stored | parts))
 
 
 def read_options_from(given: dict[str, Any]) -> ReadOptions:
     """From keyword arguments, where one name may stand for a list and a date for its text."""
     defaults = {option.name: option.default for option in fields(ReadOptions)}
-    options = {}
+    options: dict[str, Any] = {}
     for name, value in given.items():
         if name not in defaults:
             raise SettingError(f"There is no option '{name}'; see help(threadtopics.fit).")

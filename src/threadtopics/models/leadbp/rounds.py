@@ -95,4 +95,4 @@ def _by_group(by_topic: np.ndarray, groups: np.ndarray) -> np.ndarray:
 
 def _writeable(array: np.ndarray) -> np.ndarray:
     """Arrays from a file or another machine may be read-only, for which numba compiles anew."""
-    return np.require(array, requirements="CWE")
+    return np.require(np.asarray(array), requirements=["C", "W"])

@@ -51,8 +51,8 @@ def _gather_seeded(table: Table, is_seed: np.ndarray, clusters: np.ndarray) -> N
     strongest = np.zeros(table.n_pieces)
     for topic, seeds in enumerate(is_seed.T):
         used = seeds[table.words]
-        strength = np.bincount(table.rows[used], table.weights[used], table.n_pieces)
-        strength /= np.sqrt(table.sizes)
+        uses = np.bincount(table.rows[used], table.weights[used], table.n_pieces)
+        strength = uses / np.sqrt(table.sizes)
         if used.any():
             moved = (strength >= np.median(strength[strength > 0])) & (strength > strongest)
             clusters[moved], strongest[moved] = topic, strength[moved]

@@ -39,7 +39,8 @@ class Comparison:
 
 
 def tabulate(folder: Path, cells: list[Cell], scored: list[Scores]) -> Comparison:
-    rows, topics, unmeasurable = [], [], {}
+    rows, topics = [], []
+    unmeasurable: dict[str, str] = {}
     for cell, scores, stability in zip(cells, scored, _stabilities(cells), strict=True):
         settings = cell.settings
         key = {"model": settings.model, "k": settings.n_topics, "seed": settings.seed}

@@ -93,10 +93,9 @@ class _Parcel:
 def connect(scheduler: str | Client, jobs: int | None) -> Iterator[ClusterWorkers]:
     """A client that the caller gave stays open."""
     try:
-        is_address = isinstance(scheduler, str)
-        client = (
+        client: Client = (
             Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-            if is_address
+            if isinstance(scheduler, str)
             else scheduler
         )
     except (OSError, ValueError) as error:
@@ -108,7 +107,7 @@ def connect(scheduler: str | Client, jobs: int | None) -> Iterator[ClusterWorker
         _wait_for_a_worker(client)
         yield ClusterWorkers(client, jobs)
     finally:
-        if is_address:
+        if client is not scheduler:
             client.close()
 
 
