@@ -157,6 +157,47 @@ LINKED = {
         "post_id,title,selftext,comment_id,comment_body\np,Rye,flat,c,knead\np,Rye,flat,d,fold\n",
         [("knead", "?"), ("fold", "?")],
     ),
+    "twscrape": (
+        lines(
+            {"id_str": "1", "user": {"id": 5}, "rawContent": "rye"},
+            {"id_str": "2", "user": {"id": 5}, "rawContent": "knead", "inReplyToTweetId": 1},
+        ),
+        PAIR,
+    ),
+    "tweets with a parent that the user added": (
+        lines(
+            {"id": "1", "text": "rye", "public_metrics": {}, "in_reply_to_id": None},
+            {"id": "2", "text": "knead", "public_metrics": {}, "in_reply_to_id": "1"},
+        ),
+        PAIR,
+    ),
+    "Bluesky's posts with fields of the user's choice": (
+        {
+            "posts": [
+                {"uri": "at://a/1", "text": "rye"},
+                {"uri": "at://a/2", "text": "knead", "reply_to": "at://a/1"},
+            ]
+        },
+        PAIR,
+    ),
+    "Bluesky's posts, flattened": (
+        "uri,record.text,record.reply.parent.uri\nat://a/1,rye,\nat://a/2,knead,at://a/1\n",
+        PAIR,
+    ),
+    "Weibo's table after R": ("id,微博正文,retweet_id\n1,rye,NA\n2,knead,1\n", PAIR),
+    "Weibo's table with the user's parents": ("id,微博正文,parent_id\n1,rye,\n2,knead,1\n", PAIR),
+    "a source that only posts have": (
+        "id,parent_id,text,source\n1,,rye,paper\n2,1,knead,\n3,2,fold,\n4,1,soak,\n",
+        [*PAIR, ("fold", "knead"), ("soak", "rye")],
+    ),
+    "posts stacked on comments": (
+        "id,parent_id,post_text,comment_text\n1,,flat rye,\n2,1,,knead it\n",
+        [("flat rye", None), ("knead it", "flat rye")],
+    ),
+    "a count of comments": (
+        "id,post,comment\n1,flat rye,12\n2,sour oats,3\n",
+        [("flat rye", None), ("sour oats", None)],
+    ),
     "mail without times in its postmarks": (
         "From \nMessage-ID: <a>\n\nrye\n\nFrom -\nMessage-ID: <b>\nIn-Reply-To: <a>\n\nknead\n",
         PAIR,
@@ -258,6 +299,36 @@ def test_labels_and_rounded_post_ids_are_only_carried(name, tmp_path):
 def test_the_author_is_the_comments_and_never_na(tmp_path):
     content = "author,comment_author,comment_body\nann,bob,rye\nann,NA,oats\n"
     assert read(write(tmp_path / "a.csv", content))["author"] == ["bob", None]
+
+
+def test_a_coders_note_is_not_the_text(tmp_path):
+    content = "tweet,comment\nflat rye,not sure\n" + "".join(f"loaf {n},\n" for n in range(5))
+    assert read(write(tmp_path / "a.csv", content))["text"][:2] == ["flat rye", "loaf 0"]
+
+
+def test_a_weibo_table_keeps_the_users_columns(tmp_path):
+    assert read(write(tmp_path / "a.csv", "id,微博正文,label\n1,面包,food\n"))["label"] == ["food"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "X-Mozilla-Status: 0001\nMessage-ID: <a>",
+        "DKIM-Signature: v=1;\r\n b=x\r\nMIME-Version: 1.0",
+        "From: ann@mail.invalid\nTo: bob@mail.invalid",
+    ],
+)
+def test_a_mail_may_begin_with_any_header(headers, tmp_path):
+    assert read(write(tmp_path / "a.eml", f"{headers}\n\nrye\n"))["text"] == ["rye"]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_inner_objects_of_a_frame_are_columns(frame):
+    records = [
+        {"uri": "a", "record": {"text": "rye", "reply": None}},
+        {"uri": "b", "record": {"text": "knead", "reply": {"parent": {"uri": "a"}}}},
+    ]
+    assert exchange(read(frame(records))) == set(PAIR)
 
 
 def test_a_users_id_does_not_displace_the_name(tmp_path):

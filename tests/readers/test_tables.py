@@ -396,3 +396,18 @@ def test_read_table_numbers_rows_as_a_spreadsheet_does(tmp_path):
 def test_read_table_refuses(content, words, tmp_path):
     with pytest.raises(InputError, match=words):
         read_table(write(tmp_path / "a.csv", content), expect=["item", "rating"])
+
+
+@pytest.mark.parametrize(("separator", "mark"), [("\t", '""'), (",", '\\"')])
+def test_quoting_is_found_though_the_head_ends_inside_a_text(separator, mark, tmp_path):
+    words = "flat rye, " * 1_000
+    rows = "".join(f'"m{n}"{separator}"{mark}no{mark} {words}"\n' for n in range(30))
+    result = read(write(tmp_path / "a.csv", f'"id"{separator}"text"\n{rows}'))
+    assert (result["id"][0], set(result["text"])) == ("m0", {f'"no" {words}'})
+
+
+def test_decimal_ids_categorical_tokens_and_bytes():
+    frame = pl.DataFrame({"id": [10**18 + 1], "tokens": [["rye"]]})
+    result = read(frame.cast({"id": pl.Decimal(38, 9), "tokens": pl.List(pl.Categorical)}))
+    assert (result["id"], result["tokens"]) == ([str(10**18 + 1)], [["rye"]])
+    assert read(pd.DataFrame({"text": ["café".encode()]}))["text"] == ["café"]

@@ -26,9 +26,7 @@ def as_string(column: pl.Series) -> pl.Series:
         return column.list.join(",")
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if column.dtype == pl.Binary:
-        return text_column("", [v and v.decode("utf-8", "replace") for v in column])
-    if column.dtype.is_nested() or column.dtype == pl.Duration:
+    if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary):
         return text_column(column.name, column.to_list())
     return column.cast(pl.String)
 

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from threadtopics.errors import InputError
+from threadtopics.readers.cells import as_string
 from threadtopics.readers.contract import ROW, ReadOptions
 from threadtopics.readers.header import name_key
 from threadtopics.readers.names import POST_KEYS, ROLE_KEYS, ROLE_OPTIONS, named_columns
@@ -61,6 +62,19 @@ def find_roles(table: pl.DataFrame, options: ReadOptions) -> dict[str, str]:
     ):
         del roles["source"]
     return roles
+
+
+def other_texts(table: pl.DataFrame, name: str) -> list[pl.Series]:
+    """Columns with text only where this one has none, as in stacked posts and comments."""
+    is_filled = as_string(table[name]).fill_null("") != ""
+    return [
+        column
+        for column in table
+        if name_key(column.name) in ROLE_KEYS["text"]
+        and column.dtype == pl.String
+        and _sentences(column).len()
+        and not (is_filled & (column != "")).any()
+    ]
 
 
 def check_roles(
@@ -122,10 +136,23 @@ def _is_of_comment(name: str) -> bool:
 
 
 def _own_text(table: pl.DataFrame, names: list[str]) -> str:
-    """The first, unless it is the post's text, repeated beside each of its comments."""
+    """The first, unless it is the post's text, repeated beside each of its comments.
+
+    A count of comments, a status or a coder's rare note also gives way to a column of sentences.
+    """
+    if name_key(names[0]) != "text":
+        sentences = {name: _sentences(table[name]) for name in names}
+        most = max(found.n_unique() for found in sentences.values())
+        names = [name for name in names if sentences[name].len() >= most // 2]
     first, comment = table[names[0]].drop_nulls(), next(filter(_is_of_comment, names), names[0])
     is_repeated = first.n_unique() * 2 <= min(first.len(), table[comment].drop_nulls().n_unique())
     return comment if is_repeated else names[0]
+
+
+def _sentences(column: pl.Series) -> pl.Series:
+    """The values that have several words, or are in a script without spaces."""
+    text = as_string(column)
+    return text.filter(text.str.contains(r"\w\s+\w|[^\x00-\x7f]{2}"))
 
 
 def _parent_by_values(table: pl.DataFrame, id_column: str, names: list[str]) -> dict[str, str]:
@@ -141,7 +168,7 @@ def _replies_cross_sources(table: pl.DataFrame, roles: dict[str, str]) -> bool:
     ids, parents = (_as_ids(table[roles[role]]) for role in ("id", "parent_id"))
     if ids.is_duplicated().any():
         return False
-    sources = table[roles["source"]]
+    sources = as_string(table[roles["source"]]).fill_null("")
     crosses = parents.replace_strict(ids, sources, default=None) != sources
     return crosses.sum() > max(1, crosses.count() // 20)
 

@@ -13,7 +13,7 @@ import polars as pl
 from threadtopics.errors import InputError
 from threadtopics.readers import limits
 from threadtopics.readers.contract import BATCH_ROWS, ROW
-from threadtopics.readers.files import File
+from threadtopics.readers.files import HEAD_BYTES, File
 from threadtopics.readers.header import ROWS_SEARCHED, Weights, column_names, find_header, name_key
 from threadtopics.readers.json_lines import cut_off, too_long
 from threadtopics.readers.names import role_keys
@@ -56,7 +56,8 @@ def find_layout(file: File, head: str, known: Weights) -> Layout:
     separator = layout.dialect["delimiter"]
     if lines and lines[0].count(separator + " ") == lines[0].count(separator) > 0:
         layout.dialect["skipinitialspace"] = True
-    layout.dialect.update(min(_QUOTINGS, key=lambda way: _faults(lines, layout, way)))
+    is_whole = len(file.head()) < HEAD_BYTES
+    layout.dialect.update(min(_QUOTINGS, key=lambda way: _faults(lines, is_whole, layout, way)))
     return layout
 
 
@@ -66,7 +67,7 @@ def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
     return len(longer) * 2 > len(rows) and any(row[-1] for row in longer)
 
 
-def _faults(lines: list[str], layout: Layout, quoting: dict[str, Any]) -> int:
+def _faults(lines: list[str], is_whole: bool, layout: Layout, quoting: dict[str, Any]) -> int:
     """Rows of the head that do not parse. Unusual quoting must explain every row."""
     reader = csv.reader(lines, strict=True, **layout.dialect, **quoting)
     faults = 0
@@ -74,7 +75,8 @@ def _faults(lines: list[str], layout: Layout, quoting: dict[str, Any]) -> int:
         for row in reader:
             faults += bool(row) and len(row) != len(layout.names) and reader.line_num < len(lines)
     except csv.Error:
-        faults += 1
+        # The head of a longer file may end anywhere, also between quotation marks.
+        faults += is_whole or reader.line_num < len(lines)
     unquoted_commas = "quoting" in quoting and layout.dialect["delimiter"] != "\t"
     return 2 if quoting and (faults or unquoted_commas) else min(faults, 1)
 

@@ -32,7 +32,7 @@ def columns_of(records: Sequence[Record], file_name: str) -> list[pl.Series]:
         keys = dict.fromkeys(chain.from_iterable(objects))
         check_width(len(columns) + len(keys), file_name)
         for key in keys:
-            name, values = as_text(prefix + key) or "", [record.get(key) for record in objects]
+            name, values = as_text(f"{prefix}{key}") or "", [record.get(key) for record in objects]
             if level < _LEVELS_OPENED and _holds_objects(values):
                 inner = [value or {} for value in values]
                 if len(set(chain.from_iterable(inner))) <= _FIELDS_OPENED:
@@ -84,7 +84,7 @@ def as_text(value: Any) -> str | None:
         return None
     if isinstance(value, dict | list | bool):
         value = json.dumps(value, ensure_ascii=False, default=str)
-    text = str(value)
+    text = value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
     return (
         text
         if text.isascii()

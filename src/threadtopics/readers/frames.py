@@ -1,13 +1,14 @@
 """Polars and pandas data frames, and Parquet files, as batches."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from threadtopics.errors import InputError
 from threadtopics.readers.contract import BATCH_ROWS, ROW
-from threadtopics.readers.flatten import typed_column
+from threadtopics.readers.flatten import columns_of, typed_column
 from threadtopics.readers.header import column_names
 
 
@@ -42,39 +43,46 @@ def _slices(frame: Any, name: str) -> Iterator[pl.DataFrame]:
         names = column_names(list(map(str, table.columns)), name)
         for start in range(0, len(table), BATCH_ROWS):
             part = table.iloc[start : start + BATCH_ROWS]
-            yield pl.DataFrame([_from_pandas(n, part.iloc[:, i]) for i, n in enumerate(names)])
+            columns = (_from_pandas(n, part.iloc[:, i]) for i, n in enumerate(names))
+            yield pl.DataFrame({column.name: column for column in chain.from_iterable(columns)})
 
 
-def _from_pandas(name: str, column: Any) -> pl.Series:
+def _from_pandas(name: str, column: Any) -> list[pl.Series]:
     """Polars' own conversion needs pyarrow, which users need not have."""
     if column.dtype.kind == "M" and column.dt.tz is not None:
         naive = column.dt.tz_convert("UTC").dt.tz_localize(None)
-        return pl.Series(name, naive.to_numpy()).dt.replace_time_zone("UTC")
+        return [pl.Series(name, naive.to_numpy()).dt.replace_time_zone("UTC")]
     if column.dtype.kind in "Mmf" or (column.dtype.kind in "iub" and not column.hasnans):
         array = column.to_numpy()
         if array.dtype.kind in "Mm":
             array = array.astype(f"{array.dtype.kind}8[us]")
         if array.dtype != object:
-            return pl.Series(name, array, nan_to_null=True)
+            return [pl.Series(name, array, nan_to_null=True)]
     values = [
         None if missing else value.tolist() if hasattr(value, "tolist") else value
         for value, missing in zip(column.astype(object), column.isna(), strict=True)
     ]
     values = [list(value) if isinstance(value, tuple) else value for value in values]
-    return typed_column(name, values)
+    if any(isinstance(value, dict) for value in values):
+        return columns_of([{name: value} for value in values], name)
+    return [typed_column(name, values)]
 
 
 def _plain(batch: pl.DataFrame) -> pl.DataFrame:
     batch = batch.rename({ROW: f"{ROW}_original"}, strict=False)
     columns = {}
-    for column in batch:
+    pending = batch.get_columns()[::-1]
+    while pending:
+        column = pending.pop()
         if column.dtype == pl.Struct:
-            fields = column.struct.unnest()
-            columns.update({f"{column.name}.{field.name}": field for field in fields})
+            fields = column.struct.unnest().get_columns()[::-1]
+            pending += (field.alias(f"{column.name}.{field.name}") for field in fields)
         elif column.dtype == pl.Object:
             columns[column.name] = typed_column(column.name, column.to_list())
         elif column.dtype in (pl.Categorical, pl.Enum):
             columns[column.name] = column.cast(pl.String)
+        elif isinstance(column.dtype, pl.List) and column.dtype.inner in (pl.Categorical, pl.Enum):
+            columns[column.name] = column.cast(pl.List(pl.String))
         else:
             columns[column.name] = column
     return pl.DataFrame(columns)

@@ -61,6 +61,8 @@ def _text(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
             raise _rounded(column, lost[0], place)
         if (column == column.floor()).all():
             column = column.cast(pl.Int64)
+    if column.dtype.is_decimal() and (column == column.floor()).all():
+        column = column.cast(pl.Int128)
     if column.dtype == pl.Binary:
         column = column.bin.encode("hex")
     text = column.cast(pl.String).str.strip_chars()

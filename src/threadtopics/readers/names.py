@@ -9,7 +9,7 @@ _NAMES = {
     "text": """text full_text body content message comment comment_text comment_body comment_content
         message_text message_body message_content post_text post_body post_content tweet_text
         raw_content tweet text_original text_display selftext post utterance msg document doc
-        sentence cooked raw texte texto testo tekst текст 正文 内容 文本 本文""",
+        record.text sentence cooked raw texte texto testo tekst текст 正文 内容 文本 本文""",
     "id": """id_str id message_id comment_id tweet_id status_id msg_id utterance_id post_id uri cid
         mid doc_id _id.$oid""",
     "parent_id": """parent_id parent in_reply_to_status_id_str in_reply_to_status_id in_reply_to_id
@@ -18,16 +18,17 @@ _NAMES = {
         parent_post_id parent_tweet_id comment_parent_id comment_parent reply_to_sid
         referenced_tweets.replied_to.id reply_to.reply_to_msg_id message_reference.message_id
         in_reply_to reply_to replied_to replies_to reply_parent reply_parent_uri parent_uri
-        parent_id.$oid""",
+        record.reply.parent.uri parent_id.$oid""",
     "thread_id": """thread_id conversation_id root_id reply_root reply_root_uri root_uri
-        submission_id post_id comment_post_id""",
+        record.reply.root.uri submission_id post_id comment_post_id""",
     "created_at": """created_at created_utc unix_timestamp timestamp datetime created published_at
         posted_at sent_at creation_date created_time create_time date_created date time_parsed time
         comment_created_utc comment_created_at comment_timestamp comment_date_gmt comment_date
-        comment_time post_date post_time datum fecha created_at.$date 发布时间 时间 日期""",
+        comment_time post_date post_time created_date create_date created_on record.created_at
+        datum fecha created_at.$date 发布时间 时间 日期""",
     "author": """author author.username author_handle author_name author_display_name user.username
         username user.screen_name screen_name user speaker sender by comment_author from.name
-        author_id user_id poster_id""",
+        account.acct author_id user_id poster_id""",
     "source": "source",
     "tokens": "tokens",
     "leader_probability": "leader_probability",

@@ -27,7 +27,9 @@ _SAMPLE_RECORDS = 200
 _BATCH_BYTES = 16 * MEGABYTE
 _MAIL_START = re.compile(
     rb"\s*From .*\n[\w-]+:|(?:Return-Path|Received|Delivered-To|Message-ID|MIME-Version): "
-    rb"|(?:From|Date|Subject): (?:.+\n){1,30}?Message-ID:",
+    # Any other header may come first, but a table's title rows are no sender or message id.
+    rb"|(?:[\w-]++:.*+\n(?:[ \t].*+\n)*+)+?(?:Message-ID|MIME-Version):"
+    rb"|From: .*@.*\n(?:To|Subject): ",
     re.IGNORECASE,
 )
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a\ufffd]")

@@ -7,7 +7,7 @@ import polars as pl
 
 from threadtopics.errors import InputError
 from threadtopics.readers.cells import as_string, filled, probabilities, token_lists, where
-from threadtopics.readers.columns import check_roles, find_roles
+from threadtopics.readers.columns import check_roles, find_roles, other_texts
 from threadtopics.readers.contract import AUTHOR_ID, BOT, NUMBERED, PRIVATE_COLUMNS, ROW
 from threadtopics.readers.dates import DateReader
 from threadtopics.readers.header import name_key, unnamed
@@ -65,9 +65,18 @@ class TableMessages:
             } | self.roles
             self.judged |= {column.name for column in table if column.count()}
             roles = {role: name for role, name in self.roles.items() if name in table.columns}
-            table = self._without_remarks(table, roles)
+            table = self._without_remarks(self._with_one_text(table, roles), roles)
             if table.height:
                 yield self._messages(table, roles)
+
+    def _with_one_text(self, table: pl.DataFrame, roles: dict[str, str]) -> pl.DataFrame:
+        if "text" not in roles or self.reading.options.text is not None:
+            return table
+        name = roles["text"]
+        for other in other_texts(table, name):
+            self.reading.guess(f"{self.source.name}: read {other.name} where {name} is blank.")
+            table = table.with_columns(as_string(table[name]).replace("", None).fill_null(other))
+        return table
 
     def _messages(self, table: pl.DataFrame, roles: dict[str, str]) -> pl.DataFrame:
         def place(index: int) -> str:

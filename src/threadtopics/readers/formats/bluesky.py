@@ -22,12 +22,13 @@ _FIRST_YEAR = 2006
 
 def recognises(record: Record) -> bool:
     if {"did", "time_us"} <= record.keys() or dig(record, "payload", "did"):
-        return True
+        return "text" not in record
     node = next((record[key] for key in _LISTS if record.get(key)), record)
     node = node[0] if isinstance(node, list) else node
     uri = dig(node, "post", "uri") or dig(node, "uri")
     is_view = node is not record or "post" in record or dig(record, "record", "text") is not None
-    return is_view and isinstance(uri, str) and uri.startswith("at://")
+    # With the text beside the address, it is a table that someone made from the posts.
+    return is_view and "text" not in node and isinstance(uri, str) and uri.startswith("at://")
 
 
 def parse(record: Record) -> Parsed:

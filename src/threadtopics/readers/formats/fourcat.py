@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import polars as pl
 
+from threadtopics.readers.cells import as_string, filled
 from threadtopics.readers.contract import CHAT, Record
 from threadtopics.readers.messages import Format
 from threadtopics.readers.reading import Reading
@@ -39,7 +40,7 @@ def _adapt(
     source: Source, reading: Reading, posts: Callable[[], pl.DataFrame], table: pl.DataFrame
 ) -> pl.DataFrame:
     def text(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.String).replace("", None)
+        return pl.lit(filled(as_string(table[name])))
 
     columns = set(table.columns)
     if not columns >= _SHARED:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from threadtopics.readers.cells import as_string, filled
 from threadtopics.readers.messages import Format
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
@@ -28,7 +29,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
 def _adapt(table: pl.DataFrame) -> pl.DataFrame:
     useful = {new: table[old] for old, new in _USEFUL.items() if old in table.columns}
     if _RETWEETED in table.columns:
-        useful["is_repost"] = table[_RETWEETED].is_not_null()
+        useful["is_repost"] = filled(as_string(table[_RETWEETED])).is_not_null()
     if table.schema.get("text") == pl.String:
         useful["text"] = table["text"].str.replace_many(_ESCAPES)
     if "hashtags" in useful and useful["hashtags"].dtype == pl.String:

@@ -29,6 +29,7 @@ from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
 
 BEIJING_HOURS = 8
+_TEXT_KEYS = ("text_raw", "text", "content", "正文", "微博正文")
 _CHAIN = re.compile(r"//\s?@")
 _HOP = re.compile(r"([^:：\s]{1,40})\s?[:：](.*)", re.DOTALL)
 _NO_COMMENT = re.compile(r"(?:转发微博|轉發微博|Repost|快转微博)[。.]?")
@@ -83,6 +84,8 @@ def _parse(source: Source, record: Record) -> Parsed:
         yield from each(partial(_parse, source), record["weibo"])
         return
     message = _message(record)
+    if not source.is_json:
+        message.carried = {key: value for key, value in record.items() if key not in _TEXT_KEYS}
     if "正文" in record and source.file:
         # weibo-crawler names the file after the user, and has no column for them.
         message.author = message.author or source.file.path.name.partition(".")[0]
@@ -98,15 +101,17 @@ def _parse(source: Source, record: Record) -> Parsed:
 def _message(record: Record, rank: int | None = None) -> Message:
     def first(*keys: str) -> Any:
         found = (dig(record, *key.split(".")) or record.get(key) for key in keys)
-        return next((v.strip() if isinstance(v, str) else v for v in found if v), None)
+        stripped = (v.strip() if isinstance(v, str) else v for v in found)
+        # R writes a missing value as NA.
+        return next((v for v in stripped if v and v != "NA"), None)
 
     own_id = first("comment_id", "_id", "id", "note_id")
     post = first("retweet.id", "retweeted_status.id", "源微博id", "retweet_id", "weibo_id")
     post = _decimal(post or (first("note_id") if "comment_id" in record else None))
-    parent = first("reply_comment._id", "parent_comment_id")
-    if not record.keys() & {"text", "content", "正文", "微博正文"}:
+    parent = first("reply_comment._id", "parent_comment_id", "parent_id")
+    if record.keys().isdisjoint(_TEXT_KEYS):
         raise KeyError("text")
-    text = html_to_text(first("text_raw", "text", "content", "正文", "微博正文"))
+    text = html_to_text(first(*_TEXT_KEYS))
     listed = first("topics", "话题")
     return Message(
         id=own_id,

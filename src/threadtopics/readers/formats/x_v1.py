@@ -20,7 +20,9 @@ _NOTICES |= {"disconnect", "info", "errors"}
 def recognises(record: Record) -> bool:
     if isinstance(record.get("statuses"), list) and "search_metadata" in record:
         return True
-    return "id_str" in record and isinstance(record.get("user"), dict)
+    # Scrapers keep these two names and change the rest, and pandas saves them by column.
+    is_worded = isinstance(record.get("full_text", record.get("text")), str)
+    return is_worded and "id_str" in record and isinstance(record.get("user"), dict)
 
 
 def parse(record: Record) -> Parsed:

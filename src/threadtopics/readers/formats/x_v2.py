@@ -4,6 +4,7 @@ from functools import partial
 
 from threadtopics.readers.contract import Record
 from threadtopics.readers.formats.x_v1 import language, retweet_text
+from threadtopics.readers.header import name_key
 from threadtopics.readers.markup import decode_entities
 from threadtopics.readers.messages import (
     EMBEDDED,
@@ -15,6 +16,7 @@ from threadtopics.readers.messages import (
     each,
     record_reader,
 )
+from threadtopics.readers.names import ROLE_KEYS
 
 _OWN_KEYS = {"referenced_tweets", "edit_history_tweet_ids", "public_metrics", "__twarc"}
 _PLAIN_KEYS = {"id", "text", "author_id", "conversation_id", "created_at", "lang", "source"}
@@ -23,7 +25,10 @@ _PLAIN_KEYS = {"id", "text", "author_id", "conversation_id", "created_at", "lang
 def recognises(record: Record) -> bool:
     data = record.get("data")
     tweet = data[0] if isinstance(data, list) and data else data or record
-    if not isinstance(tweet, dict) or not {"id", "text"} <= tweet.keys() or "parent_id" in tweet:
+    if not isinstance(dig(tweet, "text"), str) or "id" not in tweet:
+        return False
+    # The API has no field for the parent, so this is a table that someone made from its answers.
+    if any(name_key(key) in ROLE_KEYS["parent_id"] for key in tweet):
         return False
     if _OWN_KEYS & tweet.keys() or (
         data and ("includes" in record or dig(record, "meta", "result_count"))
