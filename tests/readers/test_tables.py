@@ -244,7 +244,7 @@ def test_the_id_is_the_column_that_parents_name():
     frame = pl.DataFrame(
         {"id": [0, 1], "comment_id": ["a", "b"], "parent": [None, "a"], "text": "x"}
     )
-    assert read(frame).table.select("id", "id_original").rows() == [("a", 0), ("b", 1)]
+    assert read(frame).table.select("id", "input_id").rows() == [("a", 0), ("b", 1)]
 
 
 def test_a_repeated_post_id_is_not_the_rows_id():
@@ -260,8 +260,8 @@ def test_named_columns_win_and_the_displaced_are_carried(tmp_path):
             "parent_id": None,
             "text": "rye",
             "author": "ann",
-            "text_original": "summary",
-            "_rank_original": 5,
+            "input_text": "summary",
+            "input__rank": 5,
         }
     ]
 
@@ -282,7 +282,7 @@ def test_tokens_in_a_cell(cell, tmp_path):
 def test_a_count_of_tokens_is_only_carried(tmp_path):
     result = read(write(tmp_path / "a.csv", "text,tokens\nrye,1\noats,2\nspelt,n/a\n"))
     assert "tokens" not in result.table
-    assert result["tokens_original"] == ["1", "2", "n/a"]
+    assert result["input_tokens"] == ["1", "2", "n/a"]
 
 
 @pytest.mark.parametrize("value", ["1.5", "high", "-0.1"])
@@ -411,3 +411,16 @@ def test_decimal_ids_categorical_tokens_and_bytes():
     result = read(frame.cast({"id": pl.Decimal(38, 9), "tokens": pl.List(pl.Categorical)}))
     assert (result["id"], result["tokens"]) == ([str(10**18 + 1)], [["rye"]])
     assert read(pd.DataFrame({"text": ["café".encode()]}))["text"] == ["café"]
+
+
+def test_stray_quotation_marks_join_no_rows_of_an_unquoted_tsv(tmp_path):
+    texts = ['a 9" tin', '"rye', "oats", 'spelt"']
+    content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    assert read(write(tmp_path / "a.tsv", content))["text"] == texts
+
+
+def test_the_text_may_change_its_key_between_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr("threadtopics.readers.records._CHUNK_RECORDS", 1)
+    monkeypatch.setattr("threadtopics.readers.sources.BATCH_ROWS", 1)
+    records = [{"id": 1, "content": "flat rye"}, {"id": 2, "comment": "knead it"}]
+    assert read(write(tmp_path / "a.json", records))["text"] == ["flat rye", "knead it"]

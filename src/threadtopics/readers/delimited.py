@@ -20,7 +20,9 @@ from threadtopics.readers.names import role_keys
 from threadtopics.readers.reading import Reading
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
-_QUOTINGS: tuple[dict[str, Any], ...] = ({}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE})
+_QUOTED: tuple[dict[str, Any], ...] = ({}, {"escapechar": "\\"})
+_UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
+_MARK_IN_UNQUOTED_CELL = re.compile(r'(?:^|\t)[^"\s][^"\t]*+"')
 _BATCH_BYTES = 16 * limits.MEGABYTE
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -57,7 +59,10 @@ def find_layout(file: File, head: str, known: Weights) -> Layout:
     if lines and lines[0].count(separator + " ") == lines[0].count(separator) > 0:
         layout.dialect["skipinitialspace"] = True
     is_whole = len(file.head()) < HEAD_BYTES
-    layout.dialect.update(min(_QUOTINGS, key=lambda way: _faults(lines, is_whole, layout, way)))
+    # A program that quotes would also have quoted a cell with a quotation mark inside it.
+    is_unquoted = any(map(_MARK_IN_UNQUOTED_CELL.search, lines))
+    quotings = (_UNQUOTED, *_QUOTED) if is_unquoted else (*_QUOTED, _UNQUOTED)
+    layout.dialect.update(min(quotings, key=lambda way: _faults(lines, is_whole, layout, way)))
     return layout
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from threadtopics.errors import InputError
 from threadtopics.readers.contract import BATCH_ROWS, ROW
 from threadtopics.readers.flatten import columns_of, typed_column
-from threadtopics.readers.header import column_names
+from threadtopics.readers.header import column_names, displaced
 
 
 def is_frame(value: Any) -> bool:
@@ -69,7 +69,7 @@ def _from_pandas(name: str, column: Any) -> list[pl.Series]:
 
 
 def _plain(batch: pl.DataFrame) -> pl.DataFrame:
-    batch = batch.rename({ROW: f"{ROW}_original"}, strict=False)
+    batch = batch.rename({ROW: displaced(ROW)}, strict=False)
     columns = {}
     pending = batch.get_columns()[::-1]
     while pending:

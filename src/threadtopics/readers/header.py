@@ -48,7 +48,7 @@ def column_names(header: Sequence[str | None], file_name: str) -> list[str]:
     names: dict[str, None] = {}
     for position, cell in enumerate(header, 1):
         name = (cell or "").encode("utf-8", "replace").decode().strip().strip("\ufeff")
-        name = f"{ROW}_original" if name == ROW else name or unnamed(position)
+        name = displaced(ROW) if name == ROW else name or unnamed(position)
         while name in names:
             name = f"{name}_{position}"
         names[name] = None
@@ -57,6 +57,11 @@ def column_names(header: Sequence[str | None], file_name: str) -> list[str]:
 
 def unnamed(position: int) -> str:
     return f"column_{position}"
+
+
+def displaced(name: str) -> str:
+    """What an input's column is called when one of ours has its name."""
+    return f"input_{name}"
 
 
 def check_width(columns: int, file_name: str) -> None:

@@ -14,7 +14,7 @@ from threadtopics.readers.delimited import find_layout, read_delimited
 from threadtopics.readers.files import File
 from threadtopics.readers.flatten import columns_of
 from threadtopics.readers.frames import frame_batches
-from threadtopics.readers.header import Weights, check_width
+from threadtopics.readers.header import Weights, check_width, displaced
 from threadtopics.readers.json_documents import read_document
 from threadtopics.readers.json_lines import too_deep
 from threadtopics.readers.limits import MEGABYTE
@@ -102,7 +102,7 @@ class Source:
             columns = columns_of(records, self.name)
         except RecursionError:
             raise too_deep(self.name, f"from line {chunk[1][0]:,} on,") from None
-        columns = [c.alias(f"{ROW}_original") if c.name == ROW else c for c in columns]
+        columns = [c.alias(displaced(ROW)) if c.name == ROW else c for c in columns]
         return pl.DataFrame([*columns, pl.Series(ROW, lines, pl.Int64)])
 
     def _state_encoding(self, reading: Reading) -> None:

@@ -10,7 +10,7 @@ from threadtopics.readers.cells import as_string, filled, probabilities, token_l
 from threadtopics.readers.columns import check_roles, find_roles, other_texts
 from threadtopics.readers.contract import AUTHOR_ID, BOT, NUMBERED, PRIVATE_COLUMNS, ROW
 from threadtopics.readers.dates import DateReader
-from threadtopics.readers.header import name_key, unnamed
+from threadtopics.readers.header import displaced, name_key, unnamed
 from threadtopics.readers.ids import PLACEHOLDERS, exact_ids
 from threadtopics.readers.names import POST_KEYS, ROLE_KEYS, named_columns
 from threadtopics.readers.reading import Reading
@@ -64,15 +64,18 @@ class TableMessages:
                 r: name for r, name in found.items() if name not in self.judged
             } | self.roles
             self.judged |= {column.name for column in table if column.count()}
+            table = self._with_one_text(table)
             roles = {role: name for role, name in self.roles.items() if name in table.columns}
-            table = self._without_remarks(self._with_one_text(table, roles), roles)
+            table = self._without_remarks(table, roles)
             if table.height:
                 yield self._messages(table, roles)
 
-    def _with_one_text(self, table: pl.DataFrame, roles: dict[str, str]) -> pl.DataFrame:
-        if "text" not in roles or self.reading.options.text is not None:
+    def _with_one_text(self, table: pl.DataFrame) -> pl.DataFrame:
+        if "text" not in self.roles or self.reading.options.text is not None:
             return table
-        name = roles["text"]
+        name = self.roles["text"]
+        if name not in table.columns:
+            table = table.with_columns(pl.lit(None, pl.String).alias(name))
         for other in other_texts(table, name):
             self.reading.guess(f"{self.source.name}: read {other.name} where {name} is blank.")
             table = table.with_columns(as_string(table[name]).replace("", None).fill_null(other))
@@ -114,7 +117,7 @@ class TableMessages:
         for name in (name for name in table.columns if name not in used and name != ROW):
             carried = name
             while carried in _RESERVED or carried in columns:
-                carried += "_original"
+                carried = displaced(carried)
             columns[carried] = table[name]
         return pl.DataFrame(columns)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
+from threadtopics.readers.header import displaced
 from threadtopics.store.messages import LABEL_SCHEMA
 from threadtopics.store.spreadsheet import json_text
 from threadtopics.text.words import first_hashtag
@@ -38,7 +39,7 @@ class MessageTable:
         for name, dtype in self._carried.items():
             free = name
             while free in self.schema or (free != name and free in self._carried):
-                free = f"input_{free}"
+                free = displaced(free)
             self._names[name], self.schema[free] = free, dtype
 
     def __iter__(self) -> Iterator[pl.DataFrame]:

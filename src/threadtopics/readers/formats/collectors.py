@@ -8,7 +8,7 @@ import polars as pl
 from threadtopics.readers.cells import as_string, filled, where
 from threadtopics.readers.contract import CHAT
 from threadtopics.readers.flatten import text_column
-from threadtopics.readers.header import name_key
+from threadtopics.readers.header import displaced, name_key
 from threadtopics.readers.markup import html_to_text
 from threadtopics.readers.reading import Reading
 
@@ -27,7 +27,6 @@ Columns = dict[str, pl.Series]
 
 
 def in_usual_columns(table: pl.DataFrame, reading: Reading) -> pl.DataFrame:
-    """A column that is displaced is carried with the suffix `_original`."""
     names = set(table.columns)
 
     def cells(name: str) -> pl.Series:
@@ -56,8 +55,8 @@ def in_usual_columns(table: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     made |= _whole_text(names, cells)
     # What the user named stays as it is.
     made = {k: v for k, v in made.items() if k not in (reading.options.id, reading.options.text)}
-    displaced = {name: f"{name}_original" for name in made.keys() & names}
-    return table.drop(displaced.values(), strict=False).rename(displaced).with_columns(**made)
+    renamed = {name: displaced(name) for name in made.keys() & names}
+    return table.drop(renamed.values(), strict=False).rename(renamed).with_columns(**made)
 
 
 def with_chat(messages: pl.DataFrame, file_name: str) -> pl.DataFrame:

@@ -8,7 +8,7 @@ import polars as pl
 
 from threadtopics.readers.cells import where
 from threadtopics.readers.contract import ReadOptions, Record
-from threadtopics.readers.header import name_key
+from threadtopics.readers.header import displaced, name_key
 from threadtopics.readers.ids import PLACEHOLDERS
 from threadtopics.readers.messages import Format
 from threadtopics.readers.names import ROLE_KEYS, named_columns, role_keys
@@ -161,7 +161,7 @@ def _adapt(options: ReadOptions, prefixed: bool, table: pl.DataFrame) -> pl.Data
         for role, column in made.items()
         if role not in named or name_key(named[role]) in names
     }
-    others = table.drop(used, strict=False).rename({"source": "source_original"}, strict=False)
+    others = table.drop(used, strict=False).rename({"source": displaced("source")}, strict=False)
     return others.with_columns(**made, source=pl.lit("reddit"))
 
 
