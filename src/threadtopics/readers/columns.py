@@ -72,8 +72,8 @@ def other_texts(table: pl.DataFrame, name: str) -> list[pl.Series]:
         for column in table
         if name_key(column.name) in ROLE_KEYS["text"]
         and column.dtype == pl.String
-        and _sentences(column).len()
         and not (is_filled & (column != "")).any()
+        and _sentences(column).len()
     ]
 
 
