@@ -13,6 +13,11 @@ from threadtopics.text.vocabulary import Vocabulary
 _LIFT_WEIGHT = 0.4
 # A word is shown as a phrase if this share of its uses in the topic falls in the phrase.
 _PHRASE_SHARE = 0.4
+# A phrase that is shown also stands for its other words from this share: "julius caesar" for
+# "caesar". Below it, it names a narrower subject, as "quantum annealing" does beside "quantum".
+_ABSORBED_SHARE = 0.25
+_ENDINGS = (("", "s"), ("y", "ies"), *((end, end + "es") for end in ("ch", "sh", "ss", "x", "o")))
+_SHORTEST_SINGULAR = 3
 _WORDS_IN_A_NAME = 3
 
 
@@ -32,7 +37,7 @@ def top_word_ids(topic_word: np.ndarray, word_counts: np.ndarray, n: int) -> lis
 def shown_words(
     topic_word: np.ndarray, vocabulary: Vocabulary, phrases: list[Phrase], n: int
 ) -> list[list[str]]:
-    """Top words for people: phrases whole, and no word beside its own plural."""
+    """Top words for people: phrases whole, and no word beside its plural or its usual phrase."""
     phrases_with = defaultdict(list)
     for phrase in phrases:
         for word in phrase.word_ids:
@@ -46,17 +51,19 @@ def shown_words(
             spelling = vocabulary.words[word]
             if spelling in covered or len(shown) == n:
                 continue
-            holding = [phrase for phrase in phrases_with[word] if _holds(phrase, word, weights)]
+            holding = [p for p in phrases_with[word] if _share(p, word, weights) >= _PHRASE_SHARE]
             if not holding:
                 shown.append(spelling)
                 covered |= _forms(spelling)
                 continue
             phrase = max(holding, key=lambda phrase: (len(phrase.word_ids), phrase.share))
-            if (text := join_phrase(phrase.text)) not in shown:
-                shown.append(text)
-            for part in phrase.word_ids:
-                if _holds(phrase, part, weights):
-                    covered |= _forms(vocabulary.words[part])
+            shares = {vocabulary.words[i]: _share(phrase, i, weights) for i in phrase.word_ids}
+            text = join_phrase(phrase.text)
+            shown = [text if shares.get(each, 0) >= _ABSORBED_SHARE else each for each in shown]
+            shown = list(dict.fromkeys([*shown, text]))
+            for part, share in shares.items():
+                if share >= _ABSORBED_SHARE:
+                    covered |= _forms(part)
         lists.append(shown)
     return lists
 
@@ -73,15 +80,19 @@ def name_from(words: list[str]) -> str:
     return " / ".join(chosen) or "(no words)"
 
 
-def _holds(phrase: Phrase, word: int, weights: np.ndarray) -> bool:
+def _share(phrase: Phrase, word: int, weights: np.ndarray) -> float:
+    """The share of the word's uses in a topic that fall in the phrase."""
     # The rarest word, which has the highest id, shows how much of the phrase is in this topic.
     uses = min(phrase.share * weights[max(phrase.word_ids)], weights[phrase.word_ids].min())
-    return bool(uses >= _PHRASE_SHARE * weights[word])
+    return float(uses / weights[word]) if uses else 0.0
 
 
 def _forms(word: str) -> set[str]:
-    if len(word) < 4:
-        return {word}
-    plural = word[:-1] + "ies" if word.endswith("y") else word + "s"
-    singular = word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
-    return {word, plural, singular}
+    """The word, and what may be its English singular or plural."""
+    forms = {word}
+    for singular, plural in _ENDINGS:
+        for ending, other in ((singular, plural), (plural, singular)):
+            form = word.removesuffix(ending) + other
+            if word.endswith(ending) and min(len(word), len(form)) >= _SHORTEST_SINGULAR:
+                forms.add(form)
+    return forms
