@@ -16,6 +16,7 @@ def test_a_rater_answers_resumes_and_saves_a_file_that_scores(
     options = {"questions": 3, "checks": 2, "glossary": glossary, "guidelines": guidelines}
     make_study("pairwise", runs, study, metrics=["cosine", "wem"], **options)
     page = browser_page(study / "for-raters" / "sheet-01.html")
+    assert "unsafe" not in page.get_attribute("meta[http-equiv]", "content")
     assert page.locator("#guidelines > p").all_inner_texts() == ["Read closely.", MARKUP]
 
     def start():

@@ -1,7 +1,6 @@
-"""Join the page's style sheets and script modules into one text each."""
+"""Join a page's style sheets and script modules into one text each."""
 
 import re
-from graphlib import TopologicalSorter
 from pathlib import Path
 
 _HERE = Path(__file__).parent
@@ -14,12 +13,19 @@ def style(sheets: tuple[str, ...] = _STYLE_SHEETS) -> str:
     return "\n".join((_HERE / "styles" / f"{name}.css").read_text("utf-8") for name in sheets)
 
 
-def script() -> str:
+def script(entry: str = "main") -> str:
     """A page in one file cannot import, so each module becomes a function that is run once."""
-    sources = {path.stem: path.read_text("utf-8") for path in sorted(_HERE.glob("scripts/*.js"))}
-    needs = {name: [found[1] for found in _IMPORT.findall(text)] for name, text in sources.items()}
-    modules = (_enclosed(name, sources[name]) for name in TopologicalSorter(needs).static_order())
-    return "\n".join(["const modules = {};", *modules])
+    modules: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        if name not in modules:
+            source = (_HERE / "scripts" / f"{name}.js").read_text("utf-8")
+            for _, needed in _IMPORT.findall(source):
+                add(needed)
+            modules[name] = _enclosed(name, source)
+
+    add(entry)
+    return "\n".join(["const modules = {};", *modules.values()])
 
 
 def _enclosed(name: str, source: str) -> str:

@@ -1,20 +1,16 @@
-"""Write what a rater gets: each sheet as a page, a workbook and a CSV file."""
+"""Write each sheet as a workbook and a CSV file, with the guidelines beside them."""
 
 from datetime import datetime
-from importlib.resources import files
 from pathlib import Path
 
-import jinja2
 import polars as pl
 import xlsxwriter
 
 from threadtopics.store.spreadsheet import write_csv
-from threadtopics.studies.cells import plain
 from threadtopics.studies.key import Entry, Sheet, Study
 from threadtopics.studies.kinds import DIFFICULTIES, KINDS, Kind
 
 GUIDELINES_FILE = "guidelines.txt"
-_PAGE_PARTS = files(__package__) / "page"
 _WIDE_COLUMN, _NARROW_COLUMN = 48, 14
 
 
@@ -22,15 +18,13 @@ def write_handouts(study: Study, sheets: list[Sheet], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     notes = "\n\n".join(_notes(study)) + "\n"
     (folder / GUIDELINES_FILE).write_text(notes, encoding="utf-8")
-    template = jinja2.Template(_page_part("sheet.html.j2"), autoescape=True)
     for sheet in sheets:
         table = _table(study, sheet)
         write_csv(table, folder / f"{sheet.name}.csv")
         _write_workbook(study, table, folder / f"{sheet.name}.xlsx")
-        (folder / f"{sheet.name}.html").write_text(_page(template, study, sheet), encoding="utf-8")
 
 
-def _shown_options(study: Study, entry: Entry) -> list[list[str]]:
+def shown_options(study: Study, entry: Entry) -> list[list[str]]:
     return [study.questions[entry.question].options[option] for option in entry.order]
 
 
@@ -52,7 +46,7 @@ def _table(study: Study, sheet: Sheet) -> pl.DataFrame:
         row = {"question": entry.code}
         if words := study.questions[entry.question].words:
             row[kind.words_heading] = ", ".join(words)
-        for number, option in enumerate(_shown_options(study, entry), 1):
+        for number, option in enumerate(shown_options(study, entry), 1):
             row[f"{kind.option_heading} {number}"] = ", ".join(option)
         rows.append(row)
     blank = (pl.lit(None, pl.String).alias(name) for name in [*_choices_by_column(kind), "rater"])
@@ -83,39 +77,3 @@ def _write_workbook(study: Study, table: pl.DataFrame, path: Path) -> None:
             if choices := _choices_by_column(KINDS[study.kind]).get(cells.name):
                 rule = {"validate": "list", "source": list(choices)}
                 questions.data_validation(1, column, table.height, column, rule)
-
-
-def _page(template: jinja2.Template, study: Study, sheet: Sheet) -> str:
-    kind, questions = KINDS[study.kind], []
-    glossary = {_glossary_key(word): [word, meaning] for word, meaning in study.glossary.items()}
-    for entry in sheet.entries:
-        words, options = study.questions[entry.question].words, _shown_options(study, entry)
-        on_show = {
-            _glossary_key(part)
-            for listed in (words, *options)
-            for word in listed
-            for part in (word, *word.split())
-        }
-        notes = [glossary[word] for word in sorted(on_show & glossary.keys())]
-        questions.append({"code": entry.code, "words": words, "options": options, "notes": notes})
-    return template.render(
-        kind=kind,
-        study=study,
-        style=_page_part("sheet.css"),
-        script=_page_part("sheet.js"),
-        sheet={
-            "name": sheet.name,
-            "choices": kind.choices,
-            "meanings": kind.meanings,
-            "difficulties": DIFFICULTIES if kind.asks_difficulty else [],
-            "questions": questions,
-        },
-    )
-
-
-def _glossary_key(word: str) -> str:
-    return plain(word).lstrip("#@")
-
-
-def _page_part(name: str) -> str:
-    return (_PAGE_PARTS / name).read_text(encoding="utf-8")

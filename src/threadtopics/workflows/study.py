@@ -13,6 +13,7 @@ from threadtopics.errors import InputError, SettingError
 from threadtopics.progress import logger
 from threadtopics.readers.contract import ROW
 from threadtopics.readers.tables import read_table
+from threadtopics.report.sheet import write_sheet_page
 from threadtopics.store.arrays import save_json
 from threadtopics.store.replace import is_free, move_in
 from threadtopics.store.stored_run import StoredRun
@@ -77,7 +78,7 @@ def make_study(
     Returns:
         The number of questions, and each sheet's name and length.
     """
-    defaults, target = kind_named(kind), Path(output)
+    defaults, target = kind_named(kind), Path(output).expanduser()
     _check_ranges(raters=raters, words=words, cap=cap, checks=checks, seed=seed)
     _check_ranges(topics=topics, bases=bases, questions=questions)
     cap = cap or defaults.cap
@@ -116,6 +117,8 @@ def make_study(
 
 def hand_out(study: Study, sheets: list[Sheet], folder: Path) -> None:
     write_handouts(study, sheets, folder / FOR_RATERS)
+    for sheet in sheets:
+        write_sheet_page(study, sheet, folder / FOR_RATERS / f"{sheet.name}.html")
     save_json(folder / KEY_FILE, asdict(study))
 
 
@@ -141,7 +144,7 @@ def _check_ranges(**values: int | None) -> None:
 def _open_runs(given: Sequence[Run | str | Path]) -> list[StoredRun]:
     opened: dict[Path, StoredRun] = {}
     for run in given:
-        stored = run.stored if isinstance(run, Run) else StoredRun(run)
+        stored = run.stored if isinstance(run, Run) else StoredRun(Path(run).expanduser())
         if stored.path.resolve() in opened:
             raise SettingError(f"{stored.path} is named twice; name each run once.")
         opened[stored.path.resolve()] = stored

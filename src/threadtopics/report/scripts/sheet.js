@@ -1,6 +1,7 @@
-"use strict";
+// A rater's sheet: one question at a time, timed, and saved as a CSV file.
 
-const byId = (id) => document.getElementById(id);
+import { byId, html } from "./dom.js";
+
 const sheet = JSON.parse(byId("sheet").textContent);
 const total = sheet.questions.length;
 
@@ -11,13 +12,7 @@ let place = 0;
 // When its clock was started, or null while the clock is stopped.
 let shownAt = null;
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-const wordList = (words) => words.map((word) => element("bdi", {}, word));
+const wordList = (words) => words.map((word) => html("bdi", {}, word));
 const isComplete = ({ answer, difficulty }) => answer && (difficulty || !sheet.difficulties.length);
 
 // Several raters may share one browser, and it may refuse storage altogether.
@@ -52,13 +47,13 @@ function startClock() {
 
 function choice(field, value, ...content) {
   const checked = answers[place][field] === value;
-  const input = element("input", { type: "radio", name: field, value, checked });
+  const input = html("input", { type: "radio", name: field, value, checked });
   input.onchange = () => {
     answers[place][field] = value;
     remember();
     showProgress();
   };
-  return element("label", {}, input, ...content);
+  return html("label", {}, input, ...content);
 }
 
 function showProgress() {
@@ -69,20 +64,20 @@ function showProgress() {
 function showQuestion({ words, options, notes }) {
   const describe = (index) =>
     index < options.length
-      ? element("span", { className: "words" }, ...wordList(options[index]))
+      ? html("span", { class: "words" }, ...wordList(options[index]))
       : sheet.meanings[index - options.length];
   byId("place").textContent = `Question ${place + 1} of ${total}`;
   byId("words").replaceChildren(...wordList(words));
   byId("choices").replaceChildren(
     ...sheet.choices.map((value, index) =>
-      choice("answer", value, element("b", {}, index + 1), describe(index)),
+      choice("answer", value, html("b", {}, index + 1), describe(index)),
     ),
   );
   byId("difficulties").replaceChildren(
     ...sheet.difficulties.map((value) => choice("difficulty", value, value)),
   );
   byId("notes").replaceChildren(
-    ...notes.flatMap(([word, meaning]) => [element("dt", {}, word), element("dd", {}, meaning)]),
+    ...notes.flatMap(([word, meaning]) => [html("dt", {}, word), html("dd", {}, meaning)]),
   );
   byId("back").disabled = place === 0;
   showProgress();
@@ -108,7 +103,7 @@ function save() {
   const lines = ["\ufeffquestion,answer,difficulty,seconds,rater", ...rows, ""];
   const href = URL.createObjectURL(new Blob([lines.join("\r\n")], { type: "text/csv" }));
   const download = `${sheet.name}-${rater.replace(/[^\p{L}\p{M}\p{N}]+/gu, "-")}.csv`;
-  element("a", { href, download }).click();
+  html("a", { href, download }).click();
   byId("saved").textContent = `Look for ${download} among your downloads.`;
 }
 

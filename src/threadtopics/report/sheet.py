@@ -1,0 +1,44 @@
+"""Write a rater's sheet as an offline page."""
+
+from pathlib import Path
+
+from threadtopics.report import bundle
+from threadtopics.report.rendering import write_page
+from threadtopics.studies.cells import plain
+from threadtopics.studies.handouts import shown_options
+from threadtopics.studies.key import Sheet, Study
+from threadtopics.studies.kinds import DIFFICULTIES, KINDS
+
+
+def write_sheet_page(study: Study, sheet: Sheet, path: Path) -> None:
+    kind, questions = KINDS[study.kind], []
+    glossary = {_glossary_key(word): [word, meaning] for word, meaning in study.glossary.items()}
+    for entry in sheet.entries:
+        words, options = study.questions[entry.question].words, shown_options(study, entry)
+        on_show = {
+            _glossary_key(part)
+            for listed in (words, *options)
+            for word in listed
+            for part in (word, *word.split())
+        }
+        notes = [glossary[word] for word in sorted(on_show & glossary.keys())]
+        questions.append({"code": entry.code, "words": words, "options": options, "notes": notes})
+    write_page(
+        path,
+        "sheet",
+        kind=kind,
+        study=study,
+        style=bundle.style(("sheet",)),
+        script=bundle.script("sheet"),
+        sheet={
+            "name": sheet.name,
+            "choices": kind.choices,
+            "meanings": kind.meanings,
+            "difficulties": DIFFICULTIES if kind.asks_difficulty else [],
+            "questions": questions,
+        },
+    )
+
+
+def _glossary_key(word: str) -> str:
+    return plain(word).lstrip("#@")
