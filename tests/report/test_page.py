@@ -15,6 +15,7 @@ from threadtopics.models.contract import MAX_TOPICS
 from threadtopics.report import budget, bundle, sample
 from threadtopics.report.conversations import MOST_MESSAGES
 from threadtopics.report.page import write_report
+from threadtopics.report.rendering import whole_percent
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.workflows.demo import DEMO_FILE, demo
 
@@ -92,6 +93,14 @@ def test_replies_are_those_of_the_data_frames(run, data):
     for parent, destinations in listed.items():
         for topic, _, estimates in destinations:
             assert estimates == three_ways(moves.filter(parent_topic=parent, topic=topic))
+
+
+@pytest.mark.parametrize(
+    ("share", "shown"),
+    [(1, "100%"), (0.9999, "99.9%"), (0.997, "99.7%"), (0.5, "50%"), (0.0001, "0.1%"), (0, "0%")],
+)
+def test_rounding_never_claims_all_or_none(share, shown):
+    assert whole_percent(share) == shown
 
 
 def test_by_takes_a_column_in_any_case_or_a_period(run, tmp_path):

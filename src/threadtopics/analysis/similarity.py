@@ -1,4 +1,4 @@
-"""How alike a run's topics are, and which of them are likely duplicates."""
+"""how alike a run's topics are, and which of them are likely duplicates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,22 +26,22 @@ class Metric:
 
 
 METRICS = {
-    "cosine": Metric("cosine", "How far two topics give weight to the same frequent words.", 0.5),
+    "cosine": Metric("cosine", "how far two topics give weight to the same frequent words.", 0.5),
     "js": Metric(
-        "Jensen-Shannon", "One minus the Jensen-Shannon divergence of all their words.", 0.4
+        "Jensen-Shannon", "one minus the Jensen-Shannon divergence of all their words.", 0.4
     ),
     "hellinger": Metric(
-        "Hellinger", "One minus the Hellinger distance between all their words.", 0.25
+        "Hellinger", "one minus the Hellinger distance between all their words.", 0.25
     ),
     "wem": Metric(
         "word embeddings",
-        "How close in meaning each top word is to the other topic's nearest top word.",
+        "how close in meaning each top word is to the other topic's nearest top word.",
         0.85,
         needs_vectors=True,
     ),
     "combined": Metric(
         "cosine and word embeddings",
-        "The mean of how far two topics share frequent words and how close in meaning their top "
+        "the mean of how far two topics share frequent words and how close in meaning their top "
         "words are.",
         0.6,
         needs_vectors=True,

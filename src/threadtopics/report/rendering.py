@@ -11,6 +11,14 @@ from markupsafe import Markup
 from threadtopics.analysis.score_names import rounded
 from threadtopics.wording import counted
 
+
+def whole_percent(share: float) -> str:
+    """Rounding never turns "nearly all" into "all", nor "a few" into "none"."""
+    if 0.995 <= share < 1:
+        return f"{min(share, 0.999):.1%}"
+    return f"{max(share, 0.001):.1%}" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
@@ -20,7 +28,8 @@ _templates = Environment(
 )
 _templates.filters.update(
     number="{:,}".format,
-    percent=lambda share, digits=1: f"{share:.{digits}%}",
+    percent="{:.1%}".format,
+    whole_percent=whole_percent,
     counted=counted,
     rounded=rounded,
 )

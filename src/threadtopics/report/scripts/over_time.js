@@ -12,8 +12,8 @@ const view = run.time;
 // Thin periods swing widely, so they set the scale only if there are no others.
 function topOf(entries) {
   const values = entries.flatMap(({ shares }) => shares[weight()]).filter(Boolean);
-  const solid = values.filter(([, low]) => low !== null);
-  return roundTop(1.1 * Math.max(0, ...(solid.length ? solid : values).map(([share]) => share)));
+  const highs = values.map(([, , high]) => high).filter((high) => high !== null);
+  return roundTop(Math.max(0, ...(highs.length ? highs : values.map(([share]) => share))));
 }
 
 function axisLabels(height) {
