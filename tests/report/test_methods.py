@@ -24,6 +24,13 @@ def test_the_paragraph_follows_the_manifest():
     assert f"another set of {run.ledger['messages']} messages" in run.apply(forum()).methods()
 
 
+def test_the_paragraph_says_where_the_leaders_came_from():
+    manifest = fit_forum(leader_offset=-1.5).manifest
+    assert "(Zhang et al., 2017) as a proxy; we added -1.5" in methods_text(manifest)
+    manifest["settings"]["detector"]["weights"]["question"] += 1
+    assert "with weights of our own" in methods_text(manifest)
+
+
 def test_every_model_is_described_and_every_citation_listed():
     assert set(MODEL_DESCRIPTIONS) == set(MODELS)
     manifest, used = fit_forum().manifest, set()

@@ -6,6 +6,7 @@ anonymous deposit can carry it too.
 
 from typing import Any
 
+from threadtopics.leaders.detector import load_detector
 from threadtopics.wording import counted
 
 REFERENCES = {
@@ -33,6 +34,9 @@ REFERENCES = {
     "Yan et al., 2013": "Yan, X., Guo, J., Lan, Y. and Cheng, X. (2013). A biterm topic model for "
     "short texts. In Proceedings of the 22nd International Conference on World Wide Web, "
     "1445–1456.",
+    "Zhang et al., 2017": "Zhang, A. X., Culbertson, B. and Paritosh, P. (2017). Characterizing "
+    "online discussion using coarse discourse sequences. In Proceedings of the International AAAI "
+    "Conference on Web and Social Media.",
 }
 MODEL_DESCRIPTIONS = {
     "leadbp": "LeadBP, a model in which a reply either leads with a topic of its own or follows "
@@ -140,11 +144,21 @@ def _about_model(manifest: dict[str, Any]) -> list[str]:
     if seeded := manifest["settings"]["seed_words"]:
         sentences.append(f"We steered {counted(len(seeded), 'topic')} with seed words.")
     if model["name"] in _MODELS_WITH_LEADERS and manifest["ledger"]["replies_linked"]:
-        sentences.append(
-            "Where the data gave none, the probability that a reply leads came from a "
-            "conditional random field (Li et al., 2015)."
-        )
+        sentences.append(_about_leaders(manifest["settings"]["detector"]))
     return sentences
+
+
+def _about_leaders(detector: dict[str, Any]) -> str:
+    training = (
+        "trained on the discourse acts of English Reddit threads (Zhang et al., 2017) as a proxy"
+        if detector["weights"] == load_detector().weights
+        else "with weights of our own"
+    )
+    offset = f"; we added {detector['offset']:g} to its scores" if detector["offset"] else ""
+    return (
+        "Where the data gave none, the probability that a reply leads came from a conditional "
+        f"random field (Li et al., 2015) {training}{offset}."
+    )
 
 
 def _about_topics(manifest: dict[str, Any]) -> list[str]:
