@@ -185,7 +185,8 @@ def test_handles_are_recognised_in_their_usual_spellings():
     run = fit_forum(forum().with_columns(author=pl.Series(authors * 30).head(forum().height)))
     naming = {"ann", "#ann", "bo", "cy", "di", "eve", "smith", "evesmith92", "张伟", "m001"}
     naming |= {"@Ann", "Eve_Smith_92", "M001", "#user3", "user_3", "ask User 3 about it"}
-    assert telling_texts(run.stored, naming | {"user", "bread"}) == naming
+    naming |= {"/home/bread", "my files/old bread/ notes"}
+    assert telling_texts(run.stored, naming | {"user", "bread", "bread / flour / oven"}) == naming
 
 
 def deposited_words(run):

@@ -24,8 +24,9 @@ _PERSONAL = re.compile(
     r"|(^|[^a-z])(from|to|cc|by|ip|phone|login)($|[^a-z])|^((full|first|last|real|sur).?)?name$"
 )
 _RUNS, _BETWEEN_RUNS = r"[\p{L}\p{M}\p{N}]+", r"[^\p{L}\p{M}\p{N}]+"
-# An address, a path, a long number, a time of day, a code or a passage of text.
-_TELLING = re.compile(r"[@\\]|/.*/|\d{5}|\d:\d\d|(\d[^\W\d]+){2}\d|.{60}", re.DOTALL)
+# An address, a path, a long number, a time of day, a code or a passage of text. Slashes with a
+# space after them only part the words of a topic's name.
+_TELLING = re.compile(r"[@\\]|/\S.*/|/.*/\S|\d{5}|\d:\d\d|(\d[^\W\d]+){2}\d|.{60}", re.DOTALL)
 
 
 def names_people(column: str) -> bool:
