@@ -135,6 +135,7 @@ def test_a_folder_that_is_not_a_comparison_is_left_alone(source, tmp_path):
     [
         ({"models": ["leadbp", "bert"]}, "no model 'bert'"),
         ({"n_topics": [3, 0]}, "between 1 and"),
+        ({"n_topics": [3, 2000]}, "2,000 topics need as many messages"),
         ({"seeds": 0}, "at least one"),
         ({"seeds": 10**9}, "over 10,000 runs"),
         ({"labels": "subject"}, "no column of labels"),

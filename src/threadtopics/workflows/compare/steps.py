@@ -84,6 +84,7 @@ def compare(
         prepared = prepare(named, shared.read, shared.text, detector, source, workers)
         if labels is not None:
             find_label_column(labels, _columns_to_come(source, shared))
+        _check_enough_messages(prepared, cells)
         claim(folder, spool_of(source), shared, force=force)
 
         takes_turns = not workers.is_remote and prepared.ledger["messages"] >= _MESSAGES_FOR_TURNS
@@ -138,6 +139,18 @@ def _columns_to_come(source: Scratch, settings: FitSettings) -> list[str]:
     read = (name for schema in spool_of(source).schemas() for name in schema)
     carried = (f"input_{name}" if name in LABEL_SCHEMA else name for name in read)
     return [*dict.fromkeys([*carried, "thread_id", *["hashtag"] * settings.text.hashtag_labels])]
+
+
+def _check_enough_messages(prepared: Prepared, cells: list[Cell]) -> None:
+    """`fit` would lower K, and the table would show its scores under the K that was asked for."""
+    most, with_words = max(cell.settings.n_topics or 0 for cell in cells), 0
+    for block in prepared.blocks:
+        with_words += int((block.lengths > 0).sum())
+        if with_words >= most:
+            return
+    raise SettingError(
+        f"{most:,} topics need as many messages with words; keep -k to {with_words:,} or less."
+    )
 
 
 def _unfinished(cells: list[Cell], prepared: Prepared, held_out: bool) -> list[tuple[Cell, Path]]:
