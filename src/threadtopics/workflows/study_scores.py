@@ -43,12 +43,12 @@ def score_study(
         skip_bad: Leave out blank, repeated and out-of-range answers and list them under
             `problems`, instead of raising `InputError`.
     """
-    path = Path(study)
+    path = Path(study).expanduser()
     if not path.exists():
         raise InputError(f"{path} does not exist; name a study's folder or a table of votes.")
     if path.is_dir():
         files = [answers] if isinstance(answers, str | PathLike) else answers
-        given = [Path(file) for file in files] or [path / ANSWERS]
+        given = [Path(file).expanduser() for file in files] or [path / ANSWERS]
         result = _score_answers(load_study(path), given, min_accuracy, min_seconds)
     elif answers:
         raise SettingError(f"Name the study's folder before the raters' files, not {path}.")
@@ -61,7 +61,7 @@ def score_study(
             f"{listed(result['problems'])}; mend that, or add --skip-bad to leave it out."
         )
     if output:
-        _write_questions(result["questions"], Path(output), path)
+        _write_questions(result["questions"], Path(output).expanduser(), path)
     return result
 
 
@@ -70,7 +70,7 @@ def extend_study(study: str | Path, answers: Files = (), **screening: Any) -> di
 
     Gives what `make_study` does, and in `sheets_out` the earlier sheets that are not back.
     """
-    folder = Path(study)
+    folder = Path(study).expanduser()
     key = load_study(folder)
     scored = score_study(folder, answers, **screening)
     needed = (question["votes_needed"] for question in scored["questions"])

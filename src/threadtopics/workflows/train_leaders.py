@@ -42,7 +42,7 @@ def train_leaders(
         The numbers of labels, and F1 and AUC on held-out threads (None if one thread holds all
         labels) beside those of the shipped detector.
     """
-    output = Path(output)
+    output = Path(output).expanduser()
     _check_replaceable(output)
     prepared = prepare_in_memory(inputs, read_options_from(read_options))
     known = _read_labels(prepared.messages, labels)
