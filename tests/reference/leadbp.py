@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from threadtopics.models.leadbp.words import FILLER, FOUNDER_SHARE, SMOOTHING, TEMPER
+from threadtopics.models.leadbp.words import FILLER, FOUNDER_SHARE, SMOOTHING, temper
 
 FOLLOWER, LEADER = 0, 1
 
@@ -61,8 +61,8 @@ def evidence(corpus, tokens, background):
     table = np.zeros((corpus.n_messages, 2, len(tokens[0][3])))
     for (message, word, weight, topical), role in product(tokens, range(2)):
         chance = FILLER[role] * background[word] + (1 - FILLER[role]) * topical
-        table[message, role] += TEMPER * weight * np.log(chance)
-    return table
+        table[message, role] += weight * np.log(chance)
+    return table * temper(corpus.lengths)[:, None, None]
 
 
 def word_counts(corpus, tokens, background, topics, roles):

@@ -28,7 +28,7 @@ def find_column(wanted: str, columns: Sequence[str], what: str, others: Sequence
     key = wanted.strip().casefold()
     roles = [role for role, keys in ROLE_KEYS.items() if name_key(wanted) in keys]
     tags = HASHTAG_COLUMNS if key in HASHTAG_COLUMNS else ()
-    if found := first_named([wanted, f"input_{key}", f"{key}_original", *roles, *tags], names):
+    if found := first_named([wanted, f"input_{key}", *roles, *tags], names):
         return found
     if tags:
         raise SettingError(

@@ -23,6 +23,8 @@ _REPLIES_POWER = 0.3
 # it lumps quiet ones together. At 0, the size of a cluster would not matter at all.
 _SIZE_POWER = 0.25
 _WORDS_COMPARED = 10_000
+# Rare words tell threads apart, and common ones show which belong to one subject.
+_COMMONNESS_POWER = 0.3
 
 
 class Clustering:
@@ -93,7 +95,8 @@ def _merges(counts: np.ndarray, n_merges: int, n_seeded: int) -> np.ndarray:
     A merge costs the squared Hellinger distance of the two, weighed by the smaller one's size.
     """
     sizes = counts.sum(axis=1) + np.float32(1e-6)
-    roots = np.sqrt(counts / sizes[:, None])
+    counts *= counts.sum(axis=0) ** _COMMONNESS_POWER
+    roots = _roots(counts)
     everyone = np.arange(len(counts))
     into = everyone.copy()
 
@@ -108,11 +111,15 @@ def _merges(counts: np.ndarray, n_merges: int, n_seeded: int) -> np.ndarray:
         kept, gone = sorted(divmod(int(cost.argmin()), len(counts)))
         counts[kept] += counts[gone]
         sizes[kept] += sizes[gone]
-        roots[kept] = np.sqrt(counts[kept] / sizes[kept])
+        roots[kept] = _roots(counts[kept])
         into[into == gone] = kept
         cost[kept] = cost[:, kept] = costs(np.array([kept]))[0]
         cost[gone] = cost[:, gone] = np.inf
     return into
+
+
+def _roots(counts: np.ndarray) -> np.ndarray:
+    return np.sqrt(counts / (counts.sum(axis=-1, keepdims=True) + np.float32(1e-6)))
 
 
 @bare_kernel

@@ -9,7 +9,7 @@ from threadtopics.models.leadbp.clustering import Clustering
 from threadtopics.models.leadbp.table import Table, tabulate
 from threadtopics.text.corpus import Corpus
 
-_LEAST_SPARE_CLUSTERS, _MOST_SPARE_CLUSTERS = 12, 300
+_LEAST_SPARE_CLUSTERS, _MOST_SPARE_CLUSTERS = 35, 300
 _SHRINK = 1.45
 _FIRST_SWEEPS, _SWEEPS_AFTER_MERGING = 4, 2
 

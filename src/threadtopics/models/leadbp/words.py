@@ -30,8 +30,6 @@ SMOOTHING = np.float32(0.05)
 FOUNDER_SHARE = np.float32(0.3)
 # A token's weight in a topic is kept as a whole number of these.
 UNIT = np.float32(1 / 65_000)
-# The words of a message are not independent, so their evidence is raised to this power.
-TEMPER = np.float32(0.7)
 
 # A second topic counts only if it is this likely, next to the first.
 _LEAST_ODDS = 0.02
@@ -86,8 +84,13 @@ def weigh_evidence(pieces: Pieces, words: Words, held: Held) -> np.ndarray:
     own = _make_own(pieces, words)
     logs = padded_zeros(len(own.units), 2, words.totals.size, dtype=np.float32)
     evidence = padded_zeros(pieces.messages.size, 2, words.totals.size, dtype=np.float32)
-    _weigh_evidence(pieces, words, held, own, logs, evidence)
+    _weigh_evidence(pieces, words, held, own, temper(np.diff(pieces.offsets)), logs, evidence)
     return evidence
+
+
+def temper(n_tokens: np.ndarray) -> np.ndarray:
+    """The power that a message's evidence is raised to: each further word tells less."""
+    return (0.9 * (1 + n_tokens / 12) ** -0.7).astype(np.float32)
 
 
 def count_words(
@@ -146,6 +149,7 @@ def _weigh_evidence(
     words: Words,
     held: Held,
     own: _Own,
+    tempers: np.ndarray,
     logs: np.ndarray,
     evidence: np.ndarray,
 ) -> None:
@@ -154,7 +158,7 @@ def _weigh_evidence(
         _gather_own(piece, pieces, words, held, own)
         first = pieces.entry_starts[piece]
         for entry in range(pieces.entry_starts[piece + 1] - first):
-            word, weight = pieces.words[first + entry], TEMPER * pieces.token_weights[first + entry]
+            word, weight = pieces.words[first + entry], pieces.token_weights[first + entry]
             filler = words.background[word]
             for lane in range(0, own.scale.size, LANES):
                 taken_off = singles(own.units[entry], lane) * singles(own.unit, lane)
@@ -170,8 +174,8 @@ def _weigh_evidence(
                 for token in range(pieces.offsets[message], pieces.offsets[message + 1]):
                     following += singles(logs[pieces.token_entries[token], FOLLOWER], lane)
                     leading += singles(logs[pieces.token_entries[token], LEADER], lane)
-                store(evidence[message, FOLLOWER], lane, following)
-                store(evidence[message, LEADER], lane, leading)
+                store(evidence[message, FOLLOWER], lane, following * tempers[message])
+                store(evidence[message, LEADER], lane, leading * tempers[message])
 
 
 @bare_kernel
