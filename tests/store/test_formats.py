@@ -1,0 +1,39 @@
+"""Runs as each format wrote them, of made-up messages. Never write these folders again."""
+
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import threadtopics
+from threadtopics.store.layout import FORMAT_VERSION
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request):
+    return Path(__file__).with_name(f"format_{request.param}")
+
+
+@pytest.fixture
+def run(stored, tmp_path):
+    return threadtopics.load(shutil.copytree(stored, tmp_path / "run"))
+
+
+def test_it_opens_with_its_edits(run):
+    assert run.topics["topic"].to_list() == [0, 1, 2]
+    assert run.topics["name"][0] == "Bread"
+    assert run.messages.height == run.ledger["rows_read"] == 72
+
+
+def test_its_model_still_gives_the_stored_labels(run, stored):
+    messages = pl.read_parquet(stored / "messages.parquet")
+    again = run.apply(messages.select("id", "parent_id", "text", "label")).messages
+    assert_frame_equal(again, messages, abs_tol=1e-4)
+
+
+def test_it_can_be_scored_edited_and_reported(run):
+    assert run.evaluate("label")["nmi"] == pytest.approx(1)
+    assert run.undo().topics["topic"].to_list() == [0, 1, 2, 3]
+    assert "Bread" in (run.path / "report.html").read_text(encoding="utf-8")
