@@ -391,7 +391,11 @@ def test_read_table_numbers_rows_as_a_spreadsheet_does(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [("item\na\n", "no column named rating"), ("item,rating\na,1\nb,2,3\n", "row 3")],
+    [
+        ("item\na\n", "no column named rating"),
+        ("item,rating\na,1\nb,2,3\n", "row 3"),
+        ('{"item": ["a"], "key": 1}', "not a table"),
+    ],
 )
 def test_read_table_refuses(content, words, tmp_path):
     with pytest.raises(InputError, match=words):

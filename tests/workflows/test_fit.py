@@ -145,7 +145,7 @@ def test_seed_words_name_and_steer_topics(name, content, tmp_path, caplog):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"n_topics": 0}, "n_topics between 1"),
+        ({"n_topics": 0}, "number of topics between 1"),
         ({"model": "lsa"}, "no model 'lsa'"),
         ({"jobs": 0}, "--jobs"),
         ({"min_count": 0}, "--min-count"),

@@ -88,7 +88,8 @@ class TopicModel(ABC):
         for setting, (least, most) in self.ranges.items():
             value = getattr(self, setting)
             if value is not None and not least <= value <= most:
-                raise SettingError(f"Set {setting} between {least:,} and {most:,}, not {value}.")
+                name = "the number of topics" if setting == "n_topics" else setting
+                raise SettingError(f"Set {name} between {least:,} and {most:,}, not {value}.")
 
     def settings(self) -> dict[str, Any]:
         return {setting.name: getattr(self, setting.name) for setting in fields(self)}

@@ -28,6 +28,8 @@ def read_table(path: str | Path, *, expect: Sequence[str]) -> pl.DataFrame:
             f"{reading.log.damaged[0]} cannot be read; mend it and save the file again."
         )
     table = pl.concat(frames, how="diagonal_relaxed") if frames else pl.DataFrame({ROW: []})
+    if any(dtype.is_nested() for dtype in table.dtypes):
+        raise InputError(f"{source.name} is not a table with the columns {', '.join(expect)}.")
     cells = table.drop(ROW).select(pl.all().cast(pl.String))
     names = [expected.get(name_key(name), name.lower()) for name in cells.columns]
     cells.columns = column_names(names, source.name)
