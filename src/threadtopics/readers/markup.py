@@ -3,7 +3,12 @@
 import html
 import re
 
-_UNSEEN = re.compile(r"<(script|style|head)\b(?:[^<]|<(?!/?(?:script|style|head)\b))*+</\1>", re.I)
+# What a browser does not show. A search ends at the next opening, so unclosed ones cost little.
+UNSEEN = re.compile(
+    r"<(script|style|head)\b(?:[^<]++|<(?!/?(?:script|style|head)\b))*+</\1\s*>"
+    r"|<!--(?:[^<-]++|<(?!!--)|-(?!->))*+-->",
+    re.IGNORECASE,
+)
 _PARAGRAPH = re.compile(r"</?(?:p|div|h[1-6]|pre|blockquote|ul|ol|table)\b[^<>]*>", re.I)
 _LINE = re.compile(r"<(?:br|li|tr|td|hr)\b[^<>]*>", re.I)
 _TAG = re.compile(r"<(?:/?[a-zA-Z]|!)[^<>]*>")
@@ -15,7 +20,7 @@ def html_to_text(markup: str | None) -> str:
     """Only block tags become white space, as inline tags split hashtags, mentions and links."""
     text = markup or ""
     if "<" in text:
-        text = _LINE.sub("\n", _PARAGRAPH.sub("\n\n", _UNSEEN.sub("", text)))
+        text = _LINE.sub("\n", _PARAGRAPH.sub("\n\n", UNSEEN.sub("", text)))
         text = _BLANK_LINES.sub("\n\n", _TAG.sub("", text))
     return decode_entities(text).strip()
 

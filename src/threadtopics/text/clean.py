@@ -1,14 +1,24 @@
 """Remove what is not the author's own words: links, mentions, markup and quoted parents."""
 
 import html
+import re
 from collections.abc import Callable
 
 import polars as pl
 
+from threadtopics.readers.markup import UNSEEN
+
 # Marks that a word may or may not be written with: soft hyphens, Arabic vowels and stretching.
 OPTIONAL_MARKS = r"[\u00ad\u2060\ufeff\u0640\u064b-\u0652]"
 
-_LINE_BREAK = r"<p>|<br ?/?>|\\n\\n"
+# Excel spells a control character, such as a carriage return, as _x000D_.
+_LINE_BREAK = r"<p>|<br ?/?>|\\n\\n|_x00[01][0-9A-Fa-f]_"
+# Characters as JSON, Python and R spell them out: by their UTF-8 bytes, or by number.
+_ESCAPE = re.compile(
+    r"((?:\\x[0-9a-f]{2}){2,}|(?:<[0-9a-f]{2}>){2,})"
+    r"|\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5})|\\x(a0)|<U\+((?:000)?[0-9A-F]{4,5})>"
+)
+_UNSEEN_START = r"<(?i-u:script|style|head|!--)"
 # Kept apart from the rest: beside other patterns, an unclosed one would be rescanned each time.
 _QUOTED_BLOCK = r"(?is)<blockquote.*?</blockquote>|\[quote.*?\[/quote\]"
 _EDGE = r"(?-u:\b)"
@@ -36,6 +46,7 @@ _NOISE = "|".join(
         rf"[{_LATIN}._+-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+",  # A mail address.
         rf"[A-Za-z0-9.-]+\.(?:(?:com|org|net|edu|gov|co\.uk){_EDGE}|(?:{_COUNTRY})/)"
         rf"(?:[/A-Za-z0-9]{_LINK_TAIL}*)?",
+        r"!\[(?:gif|img|video)\]\([^\s()\[\]]*(?:\)| )",  # Reddit's inline media, but no caption.
         r"\]\([^\s()\]]*\)",  # The target of a Markdown link.
         rf"(?:RT |回复)?[@＠](?:{_HANDLE})",
         r"(?:^|[\s/(\[])u/[A-Za-z0-9_-]+",
@@ -53,8 +64,10 @@ _NOISE = "|".join(
 
 def own_words(text: pl.Series) -> pl.Series:
     """The text with a full stop in place of each removed part, so no phrase spans the gap."""
+    text = rewrite_matching(text, _ESCAPE.pattern, _decode_escapes)
+    text = rewrite_matching(text, r"&#?[A-Za-z0-9]+;", _decode_entities)
     return (
-        rewrite_matching(text, r"&#?[A-Za-z0-9]+;", _decode_entities)
+        rewrite_matching(text, _UNSEEN_START, lambda message: UNSEEN.sub(".", message))
         .str.replace_all(OPTIONAL_MARKS, "")
         .str.replace_all(_LINE_BREAK, "\n")
         .str.replace_all(_QUOTED_BLOCK, ".")
@@ -68,6 +81,17 @@ def rewrite_matching(text: pl.Series, pattern: str, rewrite: Callable[[str], str
     if needy.is_empty():
         return text
     return text.clone().scatter(needy, [rewrite(message) for message in text.gather(needy)])
+
+
+def _decode_escapes(message: str) -> str:
+    def character(found: re.Match[str]) -> str:
+        if found[1]:
+            return bytes.fromhex(re.sub(r"[\\x<>]", "", found[1])).decode(errors="replace")
+        return chr(int("".join(found.groups("")), 16))
+
+    # JSON spells an emoji as two halves, which UTF-16 joins.
+    halves = _ESCAPE.sub(character, message).encode("utf-16", "surrogatepass")
+    return halves.decode("utf-16", "replace")
 
 
 def _decode_entities(message: str) -> str:
