@@ -19,12 +19,28 @@ _CLOCK = (
     r"\s*(?:(?P<sign>[+-])(?P<zone_hours>\d\d?)(?::?(?P<zone_minutes>\d\d))?\b)?(?:\s*\(.*\)|\s*utc)?"
 )
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+"
-_YEAR_FIRST = r"^(?P<year>\d{4})[-/.年]\s?(?P<month>\d\d?|\p{L}+)[-/.月]\s?(?P<day>\d\d?)[.日]?$"
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?"
+# Other spellings, rewritten in turn to those that the patterns here know.
+_REWRITES = {
+    r"^(\d\d?[-/]?\p{L}{3}[-/]?\d{2,4}):": "${1} ",  # SAS and web servers: 31JAN2024:17:05.
+    r"(?:星期|周|週)[一二三四五六日天]|\(?[月火水木金土日]曜日\)?|\([月火水木金土日]\)": " ",
+    r"(\d)[时時点](\d\d)分(\d\d)秒": "${1}:${2}:${3}",
+    r"(\d)[时時点](\d\d)分": "${1}:${2}",
+    r"中午\s*(1[01]:)": " ${1}",
+    r"晚上\s*12:": " 24:",
+    rf"(?:上午|早上|凌晨|清晨|午前|오전)\s*({_TIME})": " ${1} am",
+    rf"(?:下午|中午|傍晚|晚上|午後|오후)\s*({_TIME})": " ${1} pm",
+    # A zone in brackets counts unless it only explains an offset.
+    rf"([\st]{_TIME}(?:\s*[ap]m)?)\s*\(([a-z]{{2,3}}t|msk|(?:utc|gmt)[-+\d:]*)\)": "${1} ${2}",
+}
+_YEAR_FIRST = (
+    r"^(?P<year>\d{4})[-/.年년]\s?(?P<month>\d\d?|\p{L}+)[-/.月월]\s?(?P<day>\d\d?)[.日일]?$"
+)
 _YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[-/.])\s?(?P<second>\d\d?)[-/.]\s?(?P<year>\d{4}|\d\d)$"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?"
-_YEAR = r"[-/ ,.]+(?:de )?(?P<year>\d{4}|\d\d)$"
-_DAY_THEN_NAME = rf"^{_DAY}[-/ ]?(?:de |of )?(?P<month>\p{{L}}+){_YEAR}"
-_NAME_THEN_DAY = rf"^(?P<month>\p{{L}}+)\.?[-/ ]{_DAY}{_YEAR}"
+_YEAR = r"(?:de )?(?P<year>\d{4}|\d\d)$"
+_DAY_THEN_NAME = rf"^{_DAY}[-/ ]?(?:de |of )?(?P<month>\p{{L}}+)[-/ ,.]*{_YEAR}"
+_NAME_THEN_DAY = rf"^(?P<month>\p{{L}}+)\.?[-/ ]{_DAY}[-/ ,.]+{_YEAR}"
 # How month names begin in English, German, French, Spanish, Italian, Portuguese and Dutch.
 _MONTH_STARTS = (
     "jan jän ene gen|feb fév fev|mar mär mrz maa mrt|apr avr abr|may mai mag mei|jun juin giu|"
@@ -35,9 +51,18 @@ _MONTHS = {
     for number, starts in enumerate(_MONTH_STARTS.split("|"), 1)
     for start in starts.split()
 }
-# CST and IST each name several zones, so they are not read.
-_ZONE_HOURS = {"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "jst": 9, "kst": 9}
-_ZONE_HOURS |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
+# CST, IST and AST each name several zones, so they are not read.
+_ZONES = {
+    -10: "hst", -9: "akst", -8: "pst akdt", -7: "mst pdt", -6: "mdt", -5: "est cdt cot pet",
+    -4: "edt clt", -3.5: "nst", -3: "adt art brt clst uyt", -2.5: "ndt", -2: "brst",
+    0: "z ut utc gmt wet", 1: "bst cet mez wat west", 2: "cest mesz eet cat sast",
+    3: "eest msk eat idt trt", 4: "msd", 5: "pkt", 5.75: "npt", 7: "ict wib",
+    8: "awst hkt myt pht sgt wita", 9: "jst kst wit", 9.5: "acst", 10: "aest", 10.5: "acdt",
+    11: "aedt", 12: "nzst", 13: "nzdt",
+}  # fmt: skip
+_ZONE_HOURS = {name: float(hours) for hours, names in _ZONES.items() for name in names.split()}
+# In these years MSK stood for UTC+4.
+_MOSCOW_AHEAD = (datetime(2011, 3, 27, 2), datetime(2014, 10, 26, 1))
 _DAYS_FROM_1899_TO_1970 = 25_569
 _PLAUSIBLE = (datetime(1000, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC))
 
@@ -149,6 +174,8 @@ class DateReader:
         ).str.to_date("%Y-%m-%d", strict=False)
         local = day.cast(pl.Datetime("us")).cast(pl.Int64) + pl.col("clock")
         offset = pl.col("offset").fill_null(self.zone_hours * 3_600_000_000)
+        is_ahead = pl.col("is_moscow") & local.cast(pl.Datetime("us")).is_between(*_MOSCOW_AHEAD)
+        offset += is_ahead.cast(pl.Int64) * 3_600_000_000
         parsed = parts.select((local - offset).cast(UTC_TIME)).to_series()
         self._state_zone(parsed.filter(parts["offset"].is_null()))
         return text.replace_strict(parts["written"], parsed, return_dtype=UTC_TIME)
@@ -204,7 +231,11 @@ def _order_shown(parts: pl.DataFrame) -> dict[bool, str]:
 def _parts(text: pl.Series) -> pl.DataFrame:
     """Year, month and day (or `first` and `second`), and microseconds of clock and offset."""
     clean = pl.col("written").str.normalize("NFKC").str.to_lowercase().str.strip_chars()
-    split = text.to_frame("written").with_columns(
+    for spelling, usual in _REWRITES.items():
+        clean = clean.str.replace(spelling, usual)
+    split = text.to_frame("written").with_columns(clean=clean)
+    clean = pl.col("clean")
+    split = split.with_columns(
         time=clean.str.extract_groups(_CLOCK),
         date=clean.str.replace(_CLOCK, " ")
         .str.replace(_WEEKDAY, "")
@@ -237,6 +268,8 @@ def _parts(text: pl.Series) -> pl.DataFrame:
         *(value.cast(pl.Int64, strict=False).alias(name) for name, value in numbers.items()),
         *_clock_and_offset(),
         mark=part("mark", ["year_last"]),
+        is_moscow=pl.col("time").struct["zone"].eq_missing("msk")
+        & pl.col("time").struct["sign"].is_null(),
     )
 
 
