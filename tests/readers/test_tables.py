@@ -428,3 +428,35 @@ def test_the_text_may_change_its_key_between_batches(tmp_path, monkeypatch):
     monkeypatch.setattr("threadtopics.readers.sources.BATCH_ROWS", 1)
     records = [{"id": 1, "content": "flat rye"}, {"id": 2, "comment": "knead it"}]
     assert read(write(tmp_path / "a.json", records))["text"] == ["flat rye", "knead it"]
+
+
+@pytest.mark.parametrize(
+    ("ids", "parent", "expected"),
+    [
+        (["1", "1,000"], "1,000", ["1", "1000"]),
+        (["1", "1,000,001"], "1000001", ["1", "1000001"]),
+        (["1", "1000"], "1\u00a0000", ["1", "1000"]),
+        (["1", "1,000.00"], "1,000", ["1", "1000"]),
+        (["1", "1.000"], "1.000", ["1", "1.000"]),
+        (["1", "2"], "2.000", ["1", "2"]),
+    ],
+)
+def test_ids_with_thousands_separators(ids, parent, expected):
+    result = read(pl.DataFrame({"id": ids, "parent": [parent, None], "text": "rye"}))
+    assert (result["id"], result["parent_id"]) == (expected, [expected[1], None])
+
+
+@pytest.mark.parametrize("n_plain", [0, 300])
+@pytest.mark.parametrize(
+    ("cells", "texts"),
+    [
+        (['"rye', "oats", 'spelt"'], None),
+        (['"rye', *["oats"] * 60, '"'], None),
+        (['"rye\noats"'], ["rye\noats"]),
+        (['"a ""flat"" loaf"', '"rye\toats"'], ['a "flat" loaf', "rye\toats"]),
+    ],
+)
+def test_a_tsv_shows_its_quoting_early_or_late(n_plain, cells, texts, tmp_path):
+    plain = ["flat rye " * 100] * n_plain
+    content = "id\ttext\n" + "".join(f"{n}\t{cell}\n" for n, cell in enumerate(plain + cells))
+    assert read(write(tmp_path / "a.tsv", content))["text"] == plain + (texts or cells)

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import IO, Any
 
 import polars as pl
@@ -23,6 +23,9 @@ _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _QUOTED: tuple[dict[str, Any], ...] = ({}, {"escapechar": "\\"})
 _UNQUOTED: dict[str, Any] = {"quoting": csv.QUOTE_NONE}
 _MARK_IN_UNQUOTED_CELL = re.compile(r'(?:^|\t)[^"\s][^"\t]*+"')
+_UNCLOSED_CELL = re.compile(r'(?:^|\t)"(?:[^"]|"")*+$')
+_PLAINLY_QUOTED_CELL = re.compile(r'(?<![^\t])"[^"\t]*+"(?![^\t\r\n])')
+_LINES_JUDGED = 50
 _BATCH_BYTES = 16 * limits.MEGABYTE
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -38,7 +41,7 @@ class Layout:
 
 def find_layout(file: File, head: str, known: Weights) -> Layout:
     """The separator is the one under which a row holds the most `known` names."""
-    csv.field_size_limit(limits.RECORD_BYTES)
+    csv.field_size_limit(limits.CELL_BYTES)
 
     def trial(separator: str) -> tuple[tuple[int, int], Layout]:
         reader = csv.reader(
@@ -59,11 +62,28 @@ def find_layout(file: File, head: str, known: Weights) -> Layout:
     if lines and lines[0].count(separator + " ") == lines[0].count(separator) > 0:
         layout.dialect["skipinitialspace"] = True
     is_whole = len(file.head()) < HEAD_BYTES
-    # A program that quotes would also have quoted a cell with a quotation mark inside it.
+    is_open_question = not is_whole and separator == "\t" and '"' not in "".join(lines[:1])
+    if is_open_question and all(map(_fits_any_quoting, lines[:-2])):
+        lines = _first_telling_lines(file, layout)
+        is_whole = len(lines) < _LINES_JUDGED
+    # A program that quotes would also have quoted a cell with a quotation mark inside it. A cell
+    # left open goes on in the next line only if the lines are not whole rows as they stand.
     is_unquoted = any(map(_MARK_IN_UNQUOTED_CELL.search, lines))
+    is_unquoted |= any(map(_UNCLOSED_CELL.search, lines[: None if is_whole else -2]))
     quotings = (_UNQUOTED, *_QUOTED) if is_unquoted else (*_QUOTED, _UNQUOTED)
     layout.dialect.update(min(quotings, key=lambda way: _faults(lines, is_whole, layout, way)))
     return layout
+
+
+def _fits_any_quoting(line: str) -> bool:
+    return '"' not in line or '"' not in _PLAINLY_QUOTED_CELL.sub("", line)
+
+
+def _first_telling_lines(file: File, layout: Layout) -> list[str]:
+    """The lines of a TSV from the first that shows whether its cells are quoted."""
+    with file.open_text() as stream:
+        rows = islice(_Lines(file, stream), layout.header_lines, None)
+        return list(islice(dropwhile(_fits_any_quoting, rows), _LINES_JUDGED))
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
@@ -78,7 +98,8 @@ def _faults(lines: list[str], is_whole: bool, layout: Layout, quoting: dict[str,
     faults = 0
     try:
         for row in reader:
-            faults += bool(row) and len(row) != len(layout.names) and reader.line_num < len(lines)
+            counts = reader.line_num < len(lines) or (is_whole and '"' in lines[-1])
+            faults += bool(row) and len(row) != len(layout.names) and counts
     except csv.Error:
         # The head of a longer file may end anywhere, also between quotation marks.
         faults += is_whole or reader.line_num < len(lines)
@@ -142,6 +163,11 @@ def _rows(file: File, layout: Layout, reading: Reading) -> Iterator[tuple[int, l
             except StopIteration:
                 return
             except csv.Error as error:
+                if "field limit" in str(error):
+                    raise InputError(
+                        f"{file.name} has a cell of over {limits.CELL_SIZE} from line "
+                        f"{first_line:,} on; shorten it, or close its quotation mark."
+                    ) from None
                 if lines.count > first_line or "expected after" not in str(error):
                     raise InputError(
                         f"{file.name} has a quotation mark in line {first_line:,} that is never "

@@ -12,6 +12,10 @@ _PLACEHOLDERS = r"0 -1 - NA N/A #N/A <NA> na n/a NaN nan null NULL Null None non
 _PLACEHOLDERS += " false False FALSE"
 PLACEHOLDERS = _PLACEHOLDERS.split()
 _AS_FLOAT = r"^-?\d+(?:[.,]\d+|(?:[.,]\d+)?[eE]\+\d{1,3})$"
+# Thousands as a spreadsheet groups them. Full stops may be part of an id, so they are kept.
+_GROUP_MARK = r"[, '’\u00a0\u202f]"
+_GROUPED = rf"^[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d{{2,3}})*{_GROUP_MARK}\d{{3}}(?:\.0+)?$"
+_GROUPED_BY_STOP = r"^[1-9]\d{0,2}\.\d{3}$"
 _EXACT_BELOW = {"Float64": 2**53, "Float32": 2**24, "Float16": 2**11}
 # Spreadsheets show a number of 12 digits or more with an exponent, and save what they show.
 _SHOWN_WHOLE_BELOW = 10**11
@@ -23,7 +27,7 @@ def exact_ids(columns: list[pl.Series], place: Callable[[int], str]) -> list[pl.
 
     `place` names the file and the row at an index.
     """
-    texts = [_text(column, place) for column in columns]
+    texts = [_ungrouped(_text(column, place)) for column in columns]
     floats = [
         text.filter(text.str.contains(_AS_FLOAT)).unique(maintain_order=True) for text in texts
     ]
@@ -31,6 +35,8 @@ def exact_ids(columns: list[pl.Series], place: Callable[[int], str]) -> list[pl.
     has_fractions = any(found.str.contains(r"[.,]\d*[1-9]\d*$").any() for found in floats)
     for index, found in enumerate(floats):
         found = found.filter(found.str.contains("+", literal=True)) if has_fractions else found
+        if found.len() and any(map(_groups_by_stop, (texts[0], texts[index]))):
+            found = found.filter(~found.str.contains(_GROUPED_BY_STOP))
         whole = {value: _whole(value) for value in found}
         if lost := [value for value, digits in whole.items() if digits is None]:
             raise _rounded(texts[index], lost[0], place)
@@ -67,6 +73,18 @@ def _text(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
         column = column.bin.encode("hex")
     text = column.cast(pl.String).str.strip_chars()
     return text.replace("", None) if (text == "").any() else text
+
+
+def _ungrouped(text: pl.Series) -> pl.Series:
+    grouped = text.str.contains(_GROUPED).arg_true()
+    if grouped.is_empty():
+        return text
+    return text.clone().scatter(grouped, text.gather(grouped).str.replace_all(_GROUP_MARK, ""))
+
+
+def _groups_by_stop(text: pl.Series) -> bool:
+    """`1.000` is 1 only in a column that gives every number three decimals."""
+    return text.str.contains(_GROUPED_BY_STOP).any() and not text.str.ends_with(".000").all()
 
 
 def _whole(value: str) -> str | None:
