@@ -2,8 +2,10 @@ import gzip
 import json
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
+from polars.exceptions import PanicException
 
 from tests.forum import forum
 
@@ -85,3 +87,23 @@ def test_a_bad_file_gets_one_sentence(cli, tmp_path, name, content, cause):
     assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
     assert name in result.err and cause in result.err
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("command", [["inspect"], ["fit", "-o", "run"]])
+@pytest.mark.parametrize("error", [MemoryError(), PanicException("PyObject pointer is null")])
+def test_a_lack_of_memory_gets_one_sentence(cli, posts, monkeypatch, command, error):
+    monkeypatch.setattr("threadtopics.workflows.linking.build_forest", Mock(side_effect=error))
+    result = cli(*command, posts)
+    assert (result.code, result.err.count("\n")) == (1, 1)
+    assert "Memory ran out while" in result.err
+
+
+def test_more_rows_than_memory_can_link_are_refused(cli, posts, monkeypatch):
+    monkeypatch.setattr("threadtopics.workflows.linking._LINKING_BYTES_A_ROW", 10**15)
+    assert "Linking 180 rows or more needs" in cli("inspect", posts).err
+
+
+@pytest.mark.parametrize("command", [["inspect"], ["fit", "-k", 3, "-o", "run"]])
+def test_a_parent_column_of_unknown_name_is_pointed_out(cli, posts, command):
+    forum().rename({"parent_id": "comment_on"}).write_csv(posts)
+    assert "--parent 'comment_on'" in cli(*command, posts).out

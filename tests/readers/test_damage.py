@@ -192,3 +192,23 @@ def test_an_array_streams_whatever_falls_on_the_edge_of_the_window(tmp_path_fact
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_documents, "WINDOW", 400)
         assert [value for value, _ in json_documents.read_document(disk_file(path))] == records
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('id,text\na,rye\nb,"' + "rye\n" * 99_000 + '"', "cell of over .* from line 3"),
+        (
+            lines(RECORDS[0], {"id": 2, "text": "a", "n": [1] * 200_000}),
+            "in the n of the message 2",
+        ),
+        (json.dumps([{"text": "a", "n": [1] * 9_000}]), "list of over .* holds no messages"),
+    ],
+    ids=["text", "list in a line", "list in a document"],
+)
+def test_an_oversized_value_is_refused(content, words, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CELL_BYTES", 300_000)
+    monkeypatch.setattr(json_documents, "WINDOW", 2_000)
+    monkeypatch.setattr(json_documents, "_PLAIN_MEMBERS", 100)
+    with pytest.raises(InputError, match=words):
+        read(write(tmp_path / "dump", content))

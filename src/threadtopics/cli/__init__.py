@@ -71,6 +71,9 @@ def main(arguments: list[str] | None = None) -> None:
     except ThreadtopicsError as error:
         say(f"Error: {error}")
         sys.exit(1)
+    except MemoryError:
+        say("Error: Memory ran out; allow more memory, or work on a part of the input.")
+        sys.exit(1)
     except OSError as error:
         say(f"Error: {error.filename or 'A file'} cannot be used: {error.strerror or error}.")
         sys.exit(1)

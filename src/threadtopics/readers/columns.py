@@ -64,6 +64,13 @@ def find_roles(table: pl.DataFrame, options: ReadOptions) -> dict[str, str]:
     return roles
 
 
+def possible_parents(table: pl.DataFrame) -> dict[str, pl.Series]:
+    """The values, as ids, of each filled column whose name may mean the parent."""
+    likely = (column for column in table if _MAY_BE_PARENT.search(name_key(column.name)))
+    values = {column.name: _as_ids(column).drop_nulls() for column in likely}
+    return {name: ids for name, ids in values.items() if ids.len()}
+
+
 def other_texts(table: pl.DataFrame, name: str) -> list[pl.Series]:
     """Columns with text only where this one has none, as in stacked posts and comments."""
     is_filled = as_string(table[name]).fill_null("") != ""
@@ -156,7 +163,7 @@ def _sentences(column: pl.Series) -> pl.Series:
 
 
 def _parent_by_values(table: pl.DataFrame, id_column: str, names: list[str]) -> dict[str, str]:
-    likely = (name for name in names if _MAY_BE_PARENT.search(name_key(name)))
+    likely = (name for name in possible_parents(table) if name in names)
     links = {name: _links(table, id_column, name) for name in likely}
     return {"parent_id": max(links, key=links.__getitem__)} if any(links.values()) else {}
 

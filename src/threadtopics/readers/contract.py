@@ -75,3 +75,7 @@ class ReadLog:
     guesses: list[str] = field(default_factory=list)
     # The places of the first damaged records.
     damaged: list[str] = field(default_factory=list)
+    # For each batch, the file or sheet of a plain table that it came from, or else "".
+    batch_tables: list[str] = field(default_factory=list)
+    # The plain tables in which no parent column was found.
+    without_parents: list[str] = field(default_factory=list)

@@ -59,6 +59,10 @@ def unnamed(position: int) -> str:
     return f"column_{position}"
 
 
+def given_names(columns: Sequence[str]) -> set[str]:
+    return {name for position, name in enumerate(columns, 1) if name != unnamed(position)}
+
+
 def displaced(name: str) -> str:
     """What an input's column is called when one of ours has its name."""
     return f"input_{name}"

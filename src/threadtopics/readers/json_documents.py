@@ -27,6 +27,8 @@ _SPLIT_LEVELS = 8
 # Members up to this size are repeated in every piece, as they say what the piece is part of.
 _REPEATED_MEMBER = 16_384
 _REPEATED_MEMBERS = 200
+# A list too long for the window is read member by member, which is only worth it for messages.
+_PLAIN_MEMBERS = 100_000
 
 
 def read_document(file: File) -> Iterator[tuple[Any, int]]:
@@ -41,6 +43,13 @@ def read_document(file: File) -> Iterator[tuple[Any, int]]:
                 line = scanner.line()
                 for piece in scanner.pieces(0):
                     yield piece, line
+
+
+def _holds_fields(value: Any) -> bool:
+    """Whether this may be a message: an object, or a row that is more than numbers."""
+    if isinstance(value, list):
+        return any(isinstance(member, str | dict | list) for member in value)
+    return isinstance(value, dict) and bool(value)
 
 
 class _Scanner:
@@ -105,8 +114,16 @@ class _Scanner:
 
     def _array(self, level: int) -> Iterator[list[Any]]:
         held, start = [], self._position()
+        n_plain = 0
         for _ in self.members("]"):
             for piece in self.pieces(level):
+                n_plain += not _holds_fields(piece)
+                if n_plain > _PLAIN_MEMBERS:
+                    raise InputError(
+                        f"{self.file.name} has a list of over {WINDOW // limits.MEGABYTE} MB at "
+                        f"line {self.line():,} that holds no messages; remove it, or save one "
+                        "object for each message."
+                    )
                 held.append(piece)
                 if self._position() - start > WINDOW // 8:
                     yield held

@@ -19,10 +19,14 @@ class Reading:
     log: ReadLog = field(default_factory=ReadLog)
     # Which of the usual words for "no parent" are the ids of real messages.
     placeholder_ids: Callable[[], set[str]] = set
+    # Of the columns whose name may mean the parent, those that hold ids of any table.
+    parent_columns: Callable[[], set[str]] = set
     # False in a pass that only looks ahead, and leaves dates and parents as written.
     final: bool = True
     rows_numbered: int = 0
+    # The file or sheet being read, and whether a parent column has been found in it.
     table_name: str = ""
+    table_has_parents: bool = False
     side_files: list[File] = field(default_factory=list)
     _damage: Counter[tuple[str, str]] = field(default_factory=Counter)
     _first_damage: dict[str, str] = field(default_factory=dict)

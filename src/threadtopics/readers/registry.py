@@ -1,6 +1,7 @@
 """The formats, and the one way in: `read_messages`."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
@@ -10,6 +11,8 @@ import polars as pl
 
 from threadtopics.errors import InputError
 from threadtopics.progress import progress
+from threadtopics.readers import limits
+from threadtopics.readers.columns import possible_parents
 from threadtopics.readers.contract import ReadLog, ReadOptions
 from threadtopics.readers.dates import DateReader
 from threadtopics.readers.files import File
@@ -69,6 +72,7 @@ def read_messages(
     with ExitStack() as stack:
         plan = _plan(inputs, reading, stack)
         reading.placeholder_ids = cache(partial(_placeholder_ids, plan, reading))
+        reading.parent_columns = cache(partial(_parent_columns, plan, reading))
         files = [source.file for _, sources in plan for source in sources if source.file]
         advance = stack.enter_context(progress("Reading", sum(file.size for file in files)))
         for file in files:
@@ -114,6 +118,7 @@ def _read(
     name = sources[0].name + (f" (and {len(sources) - 1:,} more)" if sources[1:] else "")
     dates = DateReader(name, reading, whole_column, found.zone_hours)
     checked = None
+    has_parents: dict[str, bool] = {}
     for batch in found.read(sources, reading):
         if batch.schema.get("created_at") == pl.String:
             times = dates.parse(batch["created_at"])
@@ -125,17 +130,47 @@ def _read(
             filters.check(batch, current)
             checked = current
         batch = filters.apply(batch, reading, found.communities_apart)
+        _check_cells(batch, current)
+        if found is table.FORMAT:
+            has_parents[current] = reading.table_has_parents or batch["parent_id"].count() > 0
         if batch.height:
+            reading.log.batch_tables.append(current if found is table.FORMAT else "")
             yield batch
+    reading.log.without_parents += (name for name, has in has_parents.items() if not has)
+
+
+def _check_cells(batch: pl.DataFrame, name: str) -> None:
+    for column in batch.select(pl.col(pl.String)):
+        too_long = column.str.len_bytes() > limits.CELL_BYTES
+        if too_long.any():
+            raise InputError(
+                f"{name} has over {limits.CELL_SIZE} in the {column.name} of the message "
+                f"{batch['id'].filter(too_long)[0][:60]}; shorten or remove it."
+            )
+
+
+def _parent_columns(plan: Plan, reading: Reading) -> set[str]:
+    """Read the tables once more, as a name such as `responds_to` counts only if it holds ids."""
+    ids, values = [], defaultdict(list)
+    for batch in _tables_ahead(plan, reading):
+        ids.append(batch["id"].hash())
+        for name, parents in possible_parents(batch.drop("parent_id")).items():
+            values[name].append(parents.filter(~parents.is_in(PLACEHOLDERS)).hash())
+    known = pl.concat(ids).implode()
+    return {name for name, parts in values.items() if pl.concat(parts).is_in(known).any()}
+
+
+def _tables_ahead(plan: Plan, reading: Reading) -> Iterator[pl.DataFrame]:
+    for found, sources in plan:
+        if found.takes_column_names:
+            yield from found.read(sources, reading.ahead())
 
 
 def _placeholder_ids(plan: Plan, reading: Reading) -> set[str]:
     """Read the tables once more, as `0` means "no parent" only if no message has that id."""
     return {
         value
-        for found, sources in plan
-        if found.takes_column_names
-        for batch in found.read(sources, reading.ahead())
+        for batch in _tables_ahead(plan, reading)
         for value in batch["id"].filter(batch["id"].is_in(PLACEHOLDERS)).unique()
     }
 

@@ -148,7 +148,10 @@ def _parquet(file: File) -> Iterator[pl.DataFrame]:
 
 
 def _sheets(file: File, known: Weights, reading: Reading) -> Iterator[pl.DataFrame]:
-    for sheet in read_workbook(file, known, reading):
+    sheets = read_workbook(file, known, reading)
+    for name, sheet in sheets.items():
+        if len(sheets) > 1:
+            reading.table_name = f"{file.name} (sheet {name})"
         yield from sheet.iter_slices(BATCH_ROWS) if sheet.height else [sheet]
 
 

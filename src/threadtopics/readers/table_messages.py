@@ -7,10 +7,10 @@ import polars as pl
 
 from threadtopics.errors import InputError
 from threadtopics.readers.cells import as_string, filled, probabilities, token_lists, where
-from threadtopics.readers.columns import check_roles, find_roles, other_texts
+from threadtopics.readers.columns import check_roles, find_roles, other_texts, possible_parents
 from threadtopics.readers.contract import AUTHOR_ID, BOT, NUMBERED, PRIVATE_COLUMNS, ROW
 from threadtopics.readers.dates import DateReader
-from threadtopics.readers.header import displaced, name_key, unnamed
+from threadtopics.readers.header import displaced, given_names, name_key, unnamed
 from threadtopics.readers.ids import PLACEHOLDERS, exact_ids
 from threadtopics.readers.names import POST_KEYS, ROLE_KEYS, named_columns
 from threadtopics.readers.reading import Reading
@@ -40,7 +40,7 @@ class TableMessages:
     # A platform's own column names are no guess, so they are not reported as one.
     states_names: bool = True
 
-    def __post_init__(self) -> None:
+    def _start_afresh(self) -> None:
         self.roles: dict[str, str] = {}
         self.judged: set[str] = set()
         self.dates = DateReader(self.source.name, self.reading, self._dates_ahead)
@@ -50,12 +50,20 @@ class TableMessages:
     def __iter__(self) -> Iterator[pl.DataFrame]:
         options = self.reading.options
         self.reading.table_name = self.source.name
+        self._start_afresh()
+        header = None
         for batch in self.source.frames(self.reading, self.fields):
+            if self.source.container == "xlsx" and header != given_names(batch.columns):
+                # A sheet of comments has other columns than the sheet of their posts.
+                header = given_names(batch.columns)
+                self._start_afresh()
             table = _without_empty_margins(batch)
             if not table.height:
                 continue
             table = self.adapt(table)
             found = find_roles(table, options)
+            if "id" in found and "parent_id" not in found | self.roles:
+                found |= self._parents_elsewhere(table)
             if not self.roles:
                 check_roles(found, table, self.source.name, options)
                 self._state(found)
@@ -67,8 +75,14 @@ class TableMessages:
             table = self._with_one_text(table)
             roles = {role: name for role, name in self.roles.items() if name in table.columns}
             table = self._without_remarks(table, roles)
+            self.reading.table_has_parents = "parent_id" in self.roles
             if table.height:
                 yield self._messages(table, roles)
+
+    def _parents_elsewhere(self, table: pl.DataFrame) -> dict[str, str]:
+        """The messages that a batch answers may all lie in other batches or files."""
+        names = [name for name in possible_parents(table) if name in self.reading.parent_columns()]
+        return {"parent_id": names[0]} if names else {}
 
     def _with_one_text(self, table: pl.DataFrame) -> pl.DataFrame:
         if "text" not in self.roles or self.reading.options.text is not None:

@@ -13,7 +13,15 @@ from threadtopics.readers import limits
 from threadtopics.readers.contract import ROW
 from threadtopics.readers.delimited import without_blank_rows
 from threadtopics.readers.files import File
-from threadtopics.readers.header import ROWS_SEARCHED, Weights, column_names, find_header, unnamed
+from threadtopics.readers.header import (
+    ROWS_SEARCHED,
+    Weights,
+    column_names,
+    find_header,
+    given_names,
+    name_key,
+)
+from threadtopics.readers.names import POST_KEYS, ROLE_KEYS, role_keys
 from threadtopics.readers.reading import Reading
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -26,8 +34,8 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return "xl/workbook.xml" in members or {"mimetype", "content.xml"} <= members.keys()
 
 
-def read_workbook(file: File, known: Weights, reading: Reading) -> list[pl.DataFrame]:
-    """The sheet whose header has the most `known` names, and any others with the same header."""
+def read_workbook(file: File, known: Weights, reading: Reading) -> dict[str, pl.DataFrame]:
+    """The sheet whose header has the most `known` names, and any others that belong with it."""
     import fastexcel
 
     content = file.whole()
@@ -51,17 +59,29 @@ def read_workbook(file: File, known: Weights, reading: Reading) -> list[pl.DataF
         raise InputError(f"{file.name} is empty; check that the export finished.")
     best = max(headers, key=lambda name: headers[name][1])
     tables = {name: _table(sheets[name], row, rounded, file) for name, (row, _) in headers.items()}
-    alike = {n: t for n, t in tables.items() if _names(t) == _names(tables[best])}
+    names = {name: given_names(table.columns) for name, table in tables.items()}
+    alike = {
+        name: table
+        for name, table in tables.items()
+        if names[name] == names[best] or _are_posts_and_comments(names[name], names[best], reading)
+    }
     if len(headers) > 1:
         left = ", ".join(name for name in headers if name not in alike) or "none"
         reading.guess(f"{file.name}: sheets read: {', '.join(alike)}; left out: {left}.")
     if headers[best][0]:
         reading.guess(f"{file.name}: the header is row {headers[best][0] + 1}.")
-    return list(alike.values())
+    return alike
 
 
-def _names(table: pl.DataFrame) -> set[str]:
-    return {name for position, name in enumerate(table.columns, 1) if name != unnamed(position)}
+def _are_posts_and_comments(one: set[str], other: set[str], reading: Reading) -> bool:
+    """Both headers have a text and an id, and only one names a post beside its own id."""
+    name_a_post = []
+    for keys in (set(map(name_key, one)), set(map(name_key, other))):
+        ids = keys & {*role_keys("id", reading.options), *ROLE_KEYS["id"], *POST_KEYS}
+        if not ids or keys.isdisjoint(role_keys("text", reading.options)):
+            return False
+        name_a_post.append(len(ids) > 1 and not ids.isdisjoint(POST_KEYS))
+    return sum(name_a_post) == 1
 
 
 def _table(cells: pl.DataFrame, header: int, rounded: dict[str, str], file: File) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from threadtopics.readers.contract import CHAT, EXCLUDED, NUMBERED, RANK
 NO_KEY = np.uint64(0)
 EXCLUDED_RANK = np.iinfo(np.int64).min
 
-_PLACEHOLDERS = ["[deleted]", "[removed]"]
+REMOVED = ["[deleted]", "[removed]"]
 
 Keys = dict[str, np.ndarray]
 
@@ -26,7 +26,7 @@ def row_keys(batch: pl.DataFrame) -> Keys:
         "id": scoped("id"),
         "parent": scoped("parent_id"),
         "content": batch.select("text", "parent_id").hash_rows().to_numpy(),
-        "bytes": (text.str.len_bytes() * ~text.is_in(_PLACEHOLDERS)).to_numpy(),
+        "bytes": (text.str.len_bytes() * ~text.is_in(REMOVED)).to_numpy(),
     }
     if "thread_id" in batch.columns:
         keys["thread"] = scoped("thread_id")

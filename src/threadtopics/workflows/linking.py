@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import psutil
 
-from threadtopics.errors import InputError
+from threadtopics.errors import InputError, ResourceError
 from threadtopics.models.blocks import block_messages
 from threadtopics.progress import progress
 from threadtopics.readers.contract import ReadLog, ReadOptions
@@ -17,6 +18,7 @@ from threadtopics.store.arrays import load_arrays, save_arrays
 from threadtopics.text.corpus import offsets_of
 from threadtopics.threads.forest import Forest, build_forest
 from threadtopics.threads.ledger import check_ids, describe_inputs, make_ledger
+from threadtopics.threads.parent_hint import hint_at_parents
 from threadtopics.threads.spool import Spool
 from threadtopics.workflows.scratch import Scratch
 
@@ -24,6 +26,8 @@ from threadtopics.workflows.scratch import Scratch
 _BLOCK_TEXT_BYTES = 32 * 2**20
 _BLOCK_COLUMNS = ("text", "tokens", "leader_probability")
 _SIZE_BYTES = 8
+# Beside the keys. A lower bound, so that no input that could be linked is refused.
+_LINKING_BYTES_A_ROW = 40
 
 
 def spool_of(scratch: Scratch) -> Spool:
@@ -38,11 +42,12 @@ def link(inputs: Sequence[Any], options: ReadOptions, scratch: Scratch) -> dict[
     """Spool the rows and store their forest. Gives the `ledger` and the `inputs`."""
     scratch.discard("rows")
     log, spool = ReadLog(), spool_of(scratch)
-    keys = spool.fill(read_messages(inputs, options, log))
+    keys = spool.fill(_while_memory_lasts(read_messages(inputs, options, log)))
     forest = build_forest(keys, chat_links=options.chat_links) if keys else None
     if forest is None or not forest.row.size:
         raise InputError(_why_no_messages(log))
     check_ids(log, keys["id"], forest.fate, spool)
+    hint_at_parents(log, keys, spool)
     save_arrays(scratch.folder / "forest.npz", vars(forest))
     return {"ledger": make_ledger(log, forest, spool), "inputs": log.inputs}
 
@@ -78,6 +83,30 @@ def deal(scratch: Scratch) -> int:
 def read_dealt(folder: Path, index: int) -> pl.DataFrame:
     """A block's messages in corpus order."""
     return pl.concat(_parts(folder / f"{index:06}"), how="diagonal_relaxed").sort("place")
+
+
+def _while_memory_lasts(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Refuse in time, as polars ends the process when it cannot allocate."""
+    rows = 0
+    for batch in batches:
+        rows += batch.height
+        if rows * _LINKING_BYTES_A_ROW > _memory_left():
+            raise ResourceError(
+                f"Linking {rows:,} rows or more needs more memory than is available; allow more, "
+                "or give a part of the input."
+            )
+        yield batch
+
+
+def _memory_left() -> int:
+    left: int = psutil.virtual_memory().available
+    if hasattr(psutil, "RLIMIT_AS"):
+        process = psutil.Process()
+        limit, _ = process.rlimit(psutil.RLIMIT_AS)
+        if limit != psutil.RLIM_INFINITY:
+            # Allocators keep addresses that they have freed, so some room is always assumed.
+            left = min(left, max(limit - process.memory_info().vms, limit // 8))
+    return left
 
 
 def _block_cuts(forest: Forest) -> np.ndarray:

@@ -1,6 +1,5 @@
 """From the input to a corpus in blocks on disk, in stages that can be resumed."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from os import PathLike
@@ -20,7 +19,7 @@ from threadtopics.text.vocabulary import TextSettings, Vocabulary, build_vocabul
 from threadtopics.threads.ledger import Ledger
 from threadtopics.workflows import encoding, linking
 from threadtopics.workflows.resources import check_disk
-from threadtopics.workflows.scratch import Scratch
+from threadtopics.workflows.scratch import Scratch, temporary_scratch
 from threadtopics.workflows.settings import read_options_from
 from threadtopics.workflows.workers import Workers
 
@@ -109,8 +108,7 @@ def prepare_in_memory(
     detector: Detector | None = None,
 ) -> InMemory:
     """The corpus that `fit` would see, for input that is small enough to hold."""
-    with tempfile.TemporaryDirectory(prefix="threadtopics-") as folder:
-        scratch = Scratch(Path(folder))
+    with temporary_scratch() as scratch:
         prepared = prepare(
             as_inputs(inputs),
             read or ReadOptions(),
@@ -127,8 +125,7 @@ def prepare_in_memory(
 
 def inspect(inputs: Any, **read_options: Any) -> Ledger:
     """What was recognised, counted and repaired in the input. Takes the read options of `fit`."""
-    with tempfile.TemporaryDirectory(prefix="threadtopics-") as folder:
-        scratch = Scratch(Path(folder))
+    with temporary_scratch() as scratch:
         linked = linking.link(as_inputs(inputs), read_options_from(read_options), scratch)
         columns = {name: None for schema in linking.spool_of(scratch).schemas() for name in schema}
     return linked["ledger"] | {"columns": list(columns)}

@@ -2,7 +2,9 @@
 
 import errno
 import os
+import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +19,8 @@ from threadtopics.store.arrays import load_json, save_json
 from threadtopics.store.replace import move_in
 
 _NO_SPACE = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+# What polars and Python say when they get no memory for a buffer, a Python object or a thread.
+_NO_MEMORY = re.compile("(?i)alloc|out ?of ?memory|pointer is null|spawn|start new thread")
 
 
 class Scratch:
@@ -55,7 +59,9 @@ def scratch_beside(target: Path, job: str | None = None) -> Iterator[Scratch]:
     target = target.resolve()
     home = target.parent / f".{target.name}.unfinished"
     keep = False
-    with _failures_explained(target), _locked(home, target):
+    remedy = "allow more memory, or lower -k, --max-words or --jobs"
+    memory = _memory_explained(f"writing {target}", remedy)
+    with memory, _failures_explained(target), _locked(home, target):
         try:
             yield _open(home / "work", job)
         except BaseException as error:
@@ -64,6 +70,16 @@ def scratch_beside(target: Path, job: str | None = None) -> Iterator[Scratch]:
         finally:
             if not keep:
                 shutil.rmtree(home / "work", ignore_errors=True)
+
+
+@contextmanager
+def temporary_scratch() -> Iterator[Scratch]:
+    """A scratch folder for work that only reads the input, and leaves no run."""
+    with (
+        _memory_explained("reading the input", "allow more memory, or give a part of it"),
+        tempfile.TemporaryDirectory(prefix="threadtopics-") as folder,
+    ):
+        yield Scratch(Path(folder))
 
 
 def _open(folder: Path, job: str | None) -> Scratch:
@@ -100,15 +116,21 @@ def _may_pass(error: BaseException) -> bool:
 
 
 @contextmanager
+def _memory_explained(doing: str, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError, pl.exceptions.PanicException) as error:
+        if not isinstance(error, MemoryError) and not _NO_MEMORY.search(str(error)):
+            raise
+        raise ResourceError(f"Memory ran out while {doing}; {remedy}.") from error
+
+
+@contextmanager
 def _failures_explained(target: Path) -> Iterator[None]:
     try:
         yield
     except ThreadtopicsError:
         raise
-    except MemoryError as error:
-        raise ResourceError(
-            f"Memory ran out while writing {target}; lower -k, --max-words or --jobs."
-        ) from error
     except (OSError, pl.exceptions.PolarsError) as error:
         # Polars and numpy give the cause only as text.
         if any(cause in str(error) for cause in [*_NO_SPACE, "requested and"]):

@@ -5,10 +5,13 @@ from functools import partial
 
 import polars as pl
 
+from threadtopics.readers.comment_tables import find_comment_tables
 from threadtopics.readers.files import File
 from threadtopics.readers.formats.collectors import in_usual_columns, with_chat
+from threadtopics.readers.header import name_key
 from threadtopics.readers.inputs import RUN_MARK
 from threadtopics.readers.messages import Format
+from threadtopics.readers.names import ROLE_KEYS
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
 from threadtopics.readers.table_messages import TableMessages
@@ -19,6 +22,27 @@ _FORMULA_GUARD = r"^'([\t\r]|\s*[=+\-@＝＋－＠])"
 
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
+    comments = None
+    if reading.final and _may_keep_posts_apart(sources, reading):
+        ahead = reading.ahead()
+        ahead.parent_columns = reading.parent_columns
+        comments = find_comment_tables((ahead.table_name, b) for b in _batches(sources, ahead))
+    for batch in _batches(sources, reading):
+        yield comments.link(batch, reading) if comments else batch
+
+
+def _may_keep_posts_apart(sources: Sequence[Source], reading: Reading) -> bool:
+    """A look at the columns, which spares most inputs a second pass."""
+    if any(source.container == "xlsx" for source in sources):
+        return True
+    if len(sources) == 1:
+        return False
+    headers = {frozenset().union(*source.sample_rows(reading)) for source in sources}
+    keys = {name_key(name) for header in headers for name in header}
+    return len(headers) > 1 and not keys.isdisjoint(ROLE_KEYS["thread_id"])
+
+
+def _batches(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
     for source in sources:
         for batch in TableMessages(source, reading, partial(_adapt, source, reading)):
             yield batch if _OWN_COLUMNS.issubset(batch.columns) else with_chat(batch, source.name)
