@@ -1,5 +1,7 @@
 """The command line. It parses, calls the Python API and prints."""
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -62,6 +64,9 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Searching numba's many objects for cycles, while working and at exit, takes a sixth of a fit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger.handlers = [StandardError()]
     logger.setLevel(logging.INFO)
     for stream in (sys.stdout, sys.stderr):
