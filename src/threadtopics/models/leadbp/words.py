@@ -10,11 +10,13 @@ import numpy as np
 
 from threadtopics.compiled import bare_kernel
 from threadtopics.models.blocks import Rows
+from threadtopics.models.draws import word_ahead
 from threadtopics.models.lanes import (
     LANES,
     filled,
     padded_copy,
     padded_zeros,
+    prefetch,
     singles,
     store,
 )
@@ -159,6 +161,7 @@ def _weigh_evidence(
         first = pieces.entry_starts[piece]
         for entry in range(pieces.entry_starts[piece + 1] - first):
             word, weight = pieces.words[first + entry], pieces.token_weights[first + entry]
+            prefetch(words.counts[word_ahead(pieces.words, first + entry)])
             filler = words.background[word]
             for lane in range(0, own.scale.size, LANES):
                 taken_off = singles(own.units[entry], lane) * singles(own.unit, lane)
