@@ -21,7 +21,7 @@ from benchmarks.quality import show
 from threadtopics.analysis.agreement import agreement, count_table, nmi
 from threadtopics.parallel import available_cores
 
-N_TOPICS = 50
+N_TOPICS, MANY_TOPICS = 50, 500
 CACHE = Path(__file__).parent / ".cache"
 COMMAND = [sys.executable, "-m", "threadtopics"]
 
@@ -50,15 +50,28 @@ def fit_row(size: int, run: Path) -> dict[str, object]:
 
 def later_commands(run: Path) -> pl.DataFrame:
     commands = {
-        "evaluate": ["--labels", "label"],
-        "report": ["--by", "label"],
-        "export": ["-o", run.with_name("export")],
-        "export --anonymous": ["-o", run.with_name("deposit")],
-        "merge": [0, 1],
+        "evaluate": [run, "--labels", "label"],
+        "report": [run, "--by", "label"],
+        "export": [run, "-o", run.with_name("export")],
+        "export --anonymous": [run, "-o", run.with_name("deposit")],
+        "merge": [run, 0, 1],
     }
+    return costs_of(commands)
+
+
+def many_topics(size: int, run: Path) -> pl.DataFrame:
+    commands = {
+        "fit": [input_of(size), "-k", MANY_TOPICS, "-o", run],
+        "similar": [run],
+        "similar --metric js": [run],
+    }
+    return costs_of(commands)
+
+
+def costs_of(commands: dict[str, list[object]]) -> pl.DataFrame:
     rows = []
     for name, arguments in commands.items():
-        cost = measure([*COMMAND, *name.split(), run, *arguments])
+        cost = measure([*COMMAND, *name.split(), *arguments])
         rows.append({"command": name, "seconds": cost.seconds, "peak MB": cost.peak_mb})
     return pl.DataFrame(rows)
 
@@ -87,7 +100,7 @@ def pooled_tomotopy(folder: Path) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10**5, 10**6, 10**7])
-    parser.add_argument("--peer", type=int, default=10**6, help="the size for tomotopy, or 0")
+    parser.add_argument("--peer", type=int, default=10**6, help="size for tomotopy and many topics")
     parser.add_argument("--tomotopy-on", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.tomotopy_on:
@@ -97,13 +110,14 @@ def main() -> None:
         runs = {size: Path(folder) / str(size) for size in options.sizes}
         fit_row(min(runs), runs[min(runs)])  # Compiles the kernels.
         show("fit", pl.DataFrame([fit_row(size, run) for size, run in runs.items()]))
+        show(f"on the run of {max(runs):,}", later_commands(runs[max(runs)]))
         if options.peer in runs:
+            show(f"K = {MANY_TOPICS}", many_topics(options.peer, Path(folder) / "many"))
             cost = measure(
                 [sys.executable, "-m", __spec__.name, "--tomotopy-on", runs[options.peer]]
             )
             row = {"messages": options.peer, **json.loads(cost.stdout), "peak MB": cost.peak_mb}
             show("pooled tomotopy", pl.DataFrame([row]))
-        show(f"on the run of {max(runs):,}", later_commands(runs[max(runs)]))
 
 
 if __name__ == "__main__":
