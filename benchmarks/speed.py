@@ -8,7 +8,9 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 
@@ -20,7 +22,7 @@ from benchmarks.quality import show
 from threadtopics.models.blocks import Blocks
 from threadtopics.models.leadbp import LeadBP
 
-REPEATS = 3
+REPEATS, TURNS = 3, 15
 
 
 class TimedBlocks(Blocks):
@@ -40,13 +42,14 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def time_leadbp(dataset: Dataset, jobs: int) -> tuple[float, float]:
-    """The least time of a whole fit, and of its rounds alone."""
-    fits, rounds = [], []
-    for _ in range(REPEATS):
-        blocks = TimedBlocks(Blocks.cut(dataset.corpus).parts, jobs)
-        fits.append(seconds(lambda blocks=blocks: LeadBP(dataset.n_labels).fit(blocks)))
-        rounds.append(blocks.seconds_in_rounds)
-    return min(fits), min(rounds)
+    """The time of a fit, and that of its rounds on one core over `jobs`: medians of turns."""
+    fits, gains = [], []
+    for _ in range(TURNS):
+        alone, together = (TimedBlocks(Blocks.cut(dataset.corpus).parts, n) for n in (1, jobs))
+        LeadBP(dataset.n_labels).fit(alone)
+        fits.append(seconds(partial(LeadBP(dataset.n_labels).fit, together)))
+        gains.append(alone.seconds_in_rounds / together.seconds_in_rounds)
+    return median(fits), median(gains)
 
 
 def time_tomotopy(dataset: Dataset, jobs: int) -> float:
@@ -72,8 +75,7 @@ def main() -> None:
     options = parser.parse_args()
     columns = {}
     for dataset in map(datasets.load, options.sets):
-        _, rounds_alone = time_leadbp(dataset, 1)
-        fit, rounds = time_leadbp(dataset, options.jobs)
+        fit, gain = time_leadbp(dataset, options.jobs)
         peer = time_tomotopy(dataset, options.jobs)
         first, command = time_command(dataset, options.jobs)
         figures = {
@@ -82,8 +84,8 @@ def main() -> None:
             "tomotopy over the fit": peer / fit,
             "whole command, s": command.seconds,
             "tomotopy over the command": peer / command.seconds,
-            "first command, with compiling, s": first.seconds,
-            "rounds on one core over all": rounds_alone / rounds,
+            "first command, s": first.seconds,
+            "rounds on one core over all": gain,
             "command's peak memory, MB": command.peak_mb,
         }
         columns |= {"figure": list(figures), dataset.name: list(figures.values())}

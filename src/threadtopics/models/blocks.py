@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from threadtopics.compiled import bare_kernel
 from threadtopics.parallel import ordered_map
 from threadtopics.text.corpus import Corpus, join_corpora
 
@@ -19,6 +20,21 @@ class Rows:
     index: np.ndarray
     values: np.ndarray
     n_rows: int
+
+    def add_to(self, table: np.ndarray) -> None:
+        """Indexing with numpy would copy the rows twice, and hold up the other threads."""
+        fits = self.values.shape == (self.index.size, table.shape[1])
+        if not fits or ((self.index < 0) | (self.index >= len(table))).any():
+            raise ValueError("these rows do not belong to the table")
+        _add_rows(table, self.index, np.require(self.values, requirements=["C", "W"]))
+
+
+@bare_kernel
+def _add_rows(table: np.ndarray, index: np.ndarray, values: np.ndarray) -> None:
+    for place in range(index.size):
+        row, added = table[index[place]], values[place]
+        for column in range(row.size):
+            row[column] += added[column]
 
 
 Counts = dict[str, np.ndarray | Rows]
@@ -93,7 +109,7 @@ class Blocks:
                     if name not in totals:
                         shape = (part.n_rows, *part.values.shape[1:])
                         totals[name] = np.zeros(shape, part.values.dtype)
-                    totals[name][part.index] += part.values
+                    part.add_to(totals[name])
                 elif name in totals:
                     totals[name] += part
                 else:
