@@ -17,7 +17,7 @@ from threadtopics.models.leadbp.words import Words
 from threadtopics.progress import progress
 from threadtopics.text.corpus import Corpus
 
-SAMPLE_TOKENS = 1_500_000
+SAMPLE_TOKENS = 5_000_000
 
 # A topic with fewer messages than this in the last round may get none when they are labelled.
 _FEW_MESSAGES = 20
