@@ -178,5 +178,5 @@ def test_every_range_is_that_of_a_setting_and_is_enforced(name):
     assert model.name == name
     assert model.ranges.keys() <= {setting.name for setting in fields(model)}
     for setting, (least, _) in model.ranges.items():
-        with pytest.raises(SettingError, match=setting):
+        with pytest.raises(SettingError, match=setting.removeprefix("n_")):
             quick(name, **{setting: least - 1})

@@ -206,3 +206,13 @@ def test_the_manifest_is_plain_json_with_what_a_reviewer_needs(run, posts):
     assert manifest["inputs"][0]["bytes"] == posts.stat().st_size
     assert manifest["vocabulary"]["min_count"] == 1
     assert manifest["versions"]["threadtopics"] == threadtopics.__version__
+
+
+@pytest.mark.parametrize("name", ["*", "^x.*$", "^text$", "^reply to$", "^id$"])
+def test_a_column_named_like_a_pattern_is_carried_whole(name, tmp_path):
+    rows = forum(3).drop("parent_id", "label")
+    notes = pl.Series(name, [f"note {n}" for n in range(rows.height)])
+    pl.DataFrame([*rows, notes]).write_csv(tmp_path / "posts.csv")
+    messages = threadtopics.fit(tmp_path / "posts.csv", 2).messages
+    assert messages.to_series(-1).to_list() == notes.to_list()
+    assert messages["text"].to_list() == rows["text"].to_list()

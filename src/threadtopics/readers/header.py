@@ -18,6 +18,8 @@ MAIN, OTHER = 2, 1
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """`Parent ID`, `parentId` and `parent_id` are one name."""
+    if name.startswith("^") and name.endswith("$"):
+        return name  # Polars takes such a name for a pattern, so the column can only be carried.
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 

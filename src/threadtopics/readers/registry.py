@@ -141,7 +141,7 @@ def _read(
 
 def _check_cells(batch: pl.DataFrame, name: str) -> None:
     for column in batch.select(pl.col(pl.String)):
-        too_long = column.str.len_bytes() > limits.CELL_BYTES
+        too_long = column.alias("").str.len_bytes() > limits.CELL_BYTES
         if too_long.any():
             raise InputError(
                 f"{name} has over {limits.CELL_SIZE} in the {column.name} of the message "

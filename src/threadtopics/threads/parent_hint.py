@@ -54,7 +54,8 @@ def _likely_column(log: ReadLog, ids: np.ndarray, spool: Spool) -> tuple[str, st
 
 def _messages_named(batch: pl.DataFrame, column: pl.Series, known: np.ndarray) -> int:
     """0 unless most of the column's values are ids, and hardly any is that of its own row."""
-    parents = column.cast(pl.String).str.strip_suffix(".0").replace(["", *PLACEHOLDERS], None)
+    text = column.alias("").cast(pl.String)  # Polars could take its name for a pattern.
+    parents = text.str.strip_suffix(".0").replace(["", *PLACEHOLDERS], None)
     rows = batch.select(pl.col("^(?:id|source)$"), parent_id=parents, text=pl.lit(""))
     keys = row_keys(rows.drop_nulls("parent_id").head(_VALUES_TRIED))
     parent = keys["parent"]

@@ -28,8 +28,9 @@ class Spool:
         """Each batch with the rows that it spans, and those of `columns` that it has."""
         first = 0
         for path in self._paths():
+            # Never list them all: polars would take a name such as ^a$ for a pattern.
             schema = pl.read_ipc_schema(path)
-            present = [name for name in columns or schema if name in schema]
+            present = [name for name in columns if name in schema] if columns else None
             with path.open("rb") as file:  # A path would be read as a glob pattern.
                 batch = pl.read_ipc(file, columns=present)
             yield slice(first, first + batch.height), batch
