@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -19,37 +20,44 @@ def available_cores() -> int:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int, waiting: int = 0
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    jobs: int,
+    waiting: int = 0,
+    pool: ThreadPoolExecutor | None = None,
 ) -> Iterator[Result]:
     """Like `map`, on `jobs` threads. To bound memory, only `waiting` items are taken ahead.
 
-    By default that is two for each thread.
+    By default that is two for each thread. Many short calls run faster on one `pool` of their own.
     """
     if jobs == 1:
         yield from map(function, items)
         return
     abandoned = threading.Event()
-    pool = ThreadPoolExecutor(
-        jobs, initializer=setattr, initargs=(_this_thread, "abandoned", abandoned)
-    )
-    try:
-        taken: deque[Future[Result]] = deque()
-        for item in items:
-            taken.append(pool.submit(function, item))
-            if len(taken) >= (waiting or 2 * jobs):
-                yield _result(taken.popleft())
-        while taken:
-            yield _result(taken.popleft())
-    finally:
-        abandoned.set()
-        pool.shutdown(cancel_futures=True)
+
+    def run(item: Item) -> Result:
+        _this_thread.abandoned = abandoned
+        return function(item)
+
+    taken: deque[Future[Result]] = deque()
+    with nullcontext(pool) if pool else ThreadPoolExecutor(jobs) as threads:
+        try:
+            for item in items:
+                taken.append(threads.submit(run, item))
+                if len(taken) >= (waiting or 2 * jobs):
+                    yield _take_result(taken)
+            while taken:
+                yield _take_result(taken)
+        finally:
+            abandoned.set()
+            wait([future for future in taken if not future.cancel()])
 
 
-def _result(future: Future[Result]) -> Result:
+def _take_result(taken: deque[Future[Result]]) -> Result:
     # Once polars is imported, Ctrl-C no longer wakes a thread that waits without a time limit.
-    while not wait([future], timeout=0.2).done:
+    while not wait([taken[0]], timeout=0.2).done:
         pass
-    return future.result()
+    return taken.popleft().result()
 
 
 def stop_if_abandoned() -> None:

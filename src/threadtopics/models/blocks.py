@@ -1,6 +1,7 @@
 """A corpus in blocks of whole threads, and the rounds that a model runs over them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,6 +63,8 @@ class Blocks:
             self.n_tokens += part.n_tokens
             self.word_counts += np.bincount(part.word_ids, minlength=self.n_words)
         self._states: list[Arrays] = [{} for _ in range(len(parts))]
+        # Its threads start with the first round, and end when the blocks are let go.
+        self._pool = ThreadPoolExecutor(jobs)
 
     @staticmethod
     def cut(corpus: Corpus, jobs: int = 1) -> "Blocks":
@@ -99,7 +102,8 @@ class Blocks:
             self._states[index], counts = step(self.parts[index], self._states[index], shared)
             return counts
 
-        return self._sum(ordered_map(run, range(len(self.parts)), self.jobs), advance)
+        results = ordered_map(run, range(len(self.parts)), self.jobs, pool=self._pool)
+        return self._sum(results, advance)
 
     def _sum(self, results: Iterable[Counts], advance: Callable[[float], None]) -> Arrays:
         totals: Arrays = {}
