@@ -14,6 +14,9 @@ logger = logging.getLogger("threadtopics")
 
 _BAR_AFTER_SECONDS = 0.7
 _LINE_EVERY_SECONDS = 20.0
+# The pace is timed from this long after the first step, so that neither a slow start nor the
+# steps that a resumed fit skips count toward the time left.
+_WARM_UP_SECONDS = 1.0
 _one_at_a_time = threading.Lock()
 
 
@@ -41,11 +44,17 @@ class _Meter:
         self.started = self.last_line = time.monotonic()
         self.on_terminal = sys.stderr.isatty()
         self.bar: Any = None
+        self.first_step: float | None = None
+        self.paced_from = (self.started, self.done)
 
     def advance(self, amount: float) -> None:
         stop_if_abandoned()
         self.done += amount
         now = time.monotonic()
+        if self.first_step is None:
+            self.first_step = now
+        if now - self.first_step < _WARM_UP_SECONDS:
+            self.paced_from = (now, self.done)
         if self.on_terminal and now - self.started > _BAR_AFTER_SECONDS:
             self.bar = self.bar or self._start_bar()
             self.bar.update(self.bar.task_ids[0], completed=self.done, state=self._state(now))
@@ -61,7 +70,11 @@ class _Meter:
         if not self.total or not self.done:
             return f"{self.done:,.0f} so far"
         share = min(self.done / self.total, 1.0)
-        minutes, seconds = divmod(round((now - self.started) * (1 - share) / share), 60)
+        then, done_then = self.paced_from
+        if self.done == done_then:
+            return f"{share:.0%}"
+        pace = (now - then) / (self.done - done_then)
+        minutes, seconds = divmod(round(pace * self.total * (1 - share)), 60)
         return f"{share:.0%}, {minutes}:{seconds:02} left"
 
     def _start_bar(self) -> Any:
