@@ -446,6 +446,20 @@ def test_ids_with_thousands_separators(ids, parent, expected):
     assert (result["id"], result["parent_id"]) == (expected, [expected[1], None])
 
 
+@pytest.mark.parametrize(
+    ("ids", "parents", "expected"),
+    [
+        (["7", "1000", "1234"], ["1.000", "1.234", "0"], ["1000", "1234", None]),
+        (["7", "1.000", "1.234.567"], ["1000", "1234567", "5000"], ["1.000", "1.234.567", "5.000"]),
+        (["7", "1.000", "1.001"], ["2000", "7", None], ["2000", "7", None]),
+        (["1", "2", "3"], ["NA", "1.000", "2.000"], [None, "1", "2"]),
+    ],
+)
+def test_parents_link_when_only_one_column_has_full_stops(ids, parents, expected):
+    result = read(pl.DataFrame({"id": ids, "parent": parents, "text": "rye"}))
+    assert (result["id"], result["parent_id"]) == (ids, expected)
+
+
 @pytest.mark.parametrize("n_plain", [0, 300])
 @pytest.mark.parametrize(
     ("cells", "texts"),

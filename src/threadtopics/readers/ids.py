@@ -15,7 +15,7 @@ _AS_FLOAT = r"^-?\d+(?:[.,]\d+|(?:[.,]\d+)?[eE]\+\d{1,3})$"
 # Thousands as a spreadsheet groups them. Full stops may be part of an id, so they are kept.
 _GROUP_MARK = r"[, '’\u00a0\u202f]"
 _GROUPED = rf"^[1-9]\d{{0,2}}(?:{_GROUP_MARK}\d{{2,3}})*{_GROUP_MARK}\d{{3}}(?:\.0+)?$"
-_GROUPED_BY_STOP = r"^[1-9]\d{0,2}\.\d{3}$"
+_GROUPED_BY_STOP = r"^[1-9]\d{0,2}(?:\.\d{3})+$"
 _EXACT_BELOW = {"Float64": 2**53, "Float32": 2**24, "Float16": 2**11}
 # Spreadsheets show a number of 12 digits or more with an exponent, and save what they show.
 _SHOWN_WHOLE_BELOW = 10**11
@@ -49,7 +49,7 @@ def exact_ids(columns: list[pl.Series], place: Callable[[int], str]) -> list[pl.
             long = long.unique(maintain_order=True)
         if _end_in_zeros(long) and (text is ids or not long.is_in(ids.implode()).any()):
             raise _rounded(text, long[0], place)
-    return texts
+    return [ids, *(_spelled_like(ids, text) for text in texts[1:])]
 
 
 def _text(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
@@ -84,7 +84,22 @@ def _ungrouped(text: pl.Series) -> pl.Series:
 
 def _groups_by_stop(text: pl.Series) -> bool:
     """`1.000` is 1 only in a column that gives every number three decimals."""
-    return text.str.contains(_GROUPED_BY_STOP).any() and not text.str.ends_with(".000").all()
+    has_decimals = text.str.ends_with(".000") | text.is_in(PLACEHOLDERS)
+    return text.str.contains(_GROUPED_BY_STOP).any() and not has_decimals.all()
+
+
+def _spelled_like(ids: pl.Series, references: pl.Series) -> pl.Series:
+    """`1.234` refers to `1234`, and the reverse, where only one column groups its thousands."""
+    grouped_ids, grouped = (t.filter(t.str.contains(_GROUPED_BY_STOP)) for t in (ids, references))
+    if grouped_ids.is_empty() == grouped.is_empty():
+        return references
+    if grouped_ids.is_empty():
+        spelling = {value: value.replace(".", "") for value in grouped}
+    else:
+        plain = references.filter(references.str.contains(r"^[1-9]\d{3,18}$"))
+        spelling = {value: f"{int(value):_}".replace("_", ".") for value in plain}
+    # Without a match they may be ids of another table, which spells them as they are.
+    return references.replace(spelling) if ids.is_in(list(spelling.values())).any() else references
 
 
 def _whole(value: str) -> str | None:
