@@ -29,6 +29,7 @@ def listed(words):
         ('![img](k2x9ab "my loaf")', "my loaf"),
         ("<STYLE>p > a {color: red}</STYLE>rye<script>if (a<b) go()</script>", "rye"),
         ("&lt;!-- SC_OFF --&gt;rye<!--[if mso]>\n<xml>Normal</xml><![endif]-->", "rye"),
+        ('<?xml version="1.0"?><!DOCTYPE html PUBLIC "-//W3C//DTD XHTML//EN">rye', "rye"),
         ("a <script> tag and <!-- stay open", "a tag and stay open"),
         ("rye_x000D_\noats_x000d_spelt", "rye oats spelt"),
         ("caf<U+00E9> <U+0001F35E>rye <f0><9f><8d><9e>", "café rye"),

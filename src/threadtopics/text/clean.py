@@ -51,6 +51,7 @@ _NOISE = "|".join(
         rf"(?:RT |回复)?[@＠](?:{_HANDLE})",
         r"(?:^|[\s/(\[])u/[A-Za-z0-9_-]+",
         r"</?[A-Za-z][A-Za-z0-9]*(?:\s+[A-Za-z-]+=[^<>]*)?\s*/?>",
+        r"<(?i-u:!doctype|\?xml)[^<>]*>",
         r"&(?:amp;)*(?:[a-z]+|#[0-9]+|#x[0-9A-Fa-f]+);",  # An entity that was escaped twice.
         r"\[(?:deleted|removed|/?(?:b|i|u|url|img|code|spoiler))\]",
         r"\[ Removed by Reddit[^\[\]]*\]",
