@@ -22,7 +22,7 @@ from benchmarks.quality import show
 from threadtopics.models.blocks import Blocks
 from threadtopics.models.leadbp import LeadBP
 
-REPEATS, TURNS = 3, 15
+REPEATS, TURNS = 3, 45
 
 
 class TimedBlocks(Blocks):
