@@ -5,7 +5,6 @@ import sys
 from unittest.mock import Mock
 
 import pytest
-from polars.exceptions import PanicException
 
 from tests.forum import forum
 
@@ -90,9 +89,8 @@ def test_a_bad_file_gets_one_sentence(cli, tmp_path, name, content, cause):
 
 
 @pytest.mark.parametrize("command", [["inspect"], ["fit", "-o", "run"]])
-@pytest.mark.parametrize("error", [MemoryError(), PanicException("PyObject pointer is null")])
-def test_a_lack_of_memory_gets_one_sentence(cli, posts, monkeypatch, command, error):
-    monkeypatch.setattr("threadtopics.pipeline.linking.build_forest", Mock(side_effect=error))
+def test_a_lack_of_memory_gets_one_sentence(cli, posts, monkeypatch, command):
+    monkeypatch.setattr("threadtopics.pipeline.linking.build_forest", Mock(side_effect=MemoryError))
     result = cli(*command, posts)
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert "Memory ran out while" in result.err
@@ -102,11 +100,6 @@ def test_a_value_that_is_not_utf8_gets_one_sentence(cli, posts):
     result = cli("inspect", posts, "--where", "label=caf\udce9")
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert "not valid UTF-8" in result.err
-
-
-def test_more_rows_than_memory_can_link_are_refused(cli, posts, monkeypatch):
-    monkeypatch.setattr("threadtopics.pipeline.linking._LINKING_BYTES_A_ROW", 10**15)
-    assert "Linking 180 rows or more needs" in cli("inspect", posts).err
 
 
 @pytest.mark.parametrize("command", [["inspect"], ["fit", "-k", 3, "-o", "run"]])

@@ -26,6 +26,7 @@ from threadtopics.cli import (
 )
 from threadtopics.cli.printing import StandardError, say
 from threadtopics.errors import ThreadtopicsError, naming_flags
+from threadtopics.execution.memory import is_lack_of_memory
 from threadtopics.progress import logger
 
 app = typer.Typer(
@@ -88,9 +89,11 @@ def main(arguments: list[str] | None = None) -> None:
     except UnicodeEncodeError as error:
         say(f"Error: {error.object[:100]!a} is not valid UTF-8; type it again.")
         sys.exit(1)
-    except MemoryError:
-        say("Error: Memory ran out; allow more memory, or work on a part of the input.")
-        sys.exit(1)
-    except OSError as error:
-        say(f"Error: {error.filename or 'A file'} cannot be used: {error.strerror or error}.")
+    except BaseException as error:  # A panic of polars is no Exception.
+        if is_lack_of_memory(error):
+            say("Error: Memory ran out; allow more memory, or work on a part of the input.")
+        elif isinstance(error, OSError):
+            say(f"Error: {error.filename or 'A file'} cannot be used: {error.strerror or error}.")
+        else:
+            raise
         sys.exit(1)

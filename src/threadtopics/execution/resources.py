@@ -6,6 +6,7 @@ from pathlib import Path
 import psutil
 
 from threadtopics.errors import ResourceError, option
+from threadtopics.execution.memory import address_limit
 from threadtopics.models.contract import TopicModel
 from threadtopics.progress import logger
 
@@ -51,12 +52,9 @@ def check_memory(
 
 def available_memory() -> int:
     left: int = psutil.virtual_memory().available
-    if hasattr(psutil, "RLIMIT_AS"):
-        process = psutil.Process()
-        limit, _ = process.rlimit(psutil.RLIMIT_AS)
-        if limit != psutil.RLIM_INFINITY:
-            # Allocators keep addresses that they have freed, so some room is always assumed.
-            left = min(left, max(limit - process.memory_info().vms, limit // 8))
+    if limit := address_limit():
+        # Allocators keep addresses that they have freed, so some room is always assumed.
+        left = min(left, max(limit - psutil.Process().memory_info().vms, limit // 8))
     return left
 
 

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,14 +12,13 @@ from typing import Any
 import polars as pl
 
 from threadtopics.errors import ClusterError, ResourceError, RunError, ThreadtopicsError, option
+from threadtopics.execution.memory import is_lack_of_memory
 from threadtopics.progress import logger
 from threadtopics.store.files.arrays import load_json, save_json
 from threadtopics.store.files.journal import check_nameable, check_writable, locked
 from threadtopics.store.files.replace import move_in
 
 _NO_SPACE = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
-# What polars and Python say when they get no memory for a buffer, a Python object or a thread.
-_NO_MEMORY = re.compile("(?i)alloc|out ?of ?memory|pointer is null|spawn|start new thread")
 
 
 class Scratch:
@@ -53,19 +51,20 @@ class Scratch:
 def scratch_beside(target: Path, job: str | None = None, *, wait: float = 0) -> Iterator[Scratch]:
     """Lock `target` and give a scratch folder, which is removed at the end.
 
-    `job` identifies the inputs and settings. With one, the folder outlasts an interruption or a
-    lost cluster, and the same job finds its finished stages there. `wait` is how many seconds
-    to wait for another writer.
+    `job` identifies the inputs and settings. With one, the folder outlasts an interruption, a
+    lack of memory or a lost cluster, and the same job finds its finished stages there. `wait` is
+    how many seconds to wait for another writer.
     """
     target = target.resolve()
     check_nameable(target)
     keep = False
+    again = "and run it again to resume" if job else "and run it again"
     remedy = (
-        f"allow more memory, or lower {option('n_topics')}, {option('max_words')} or "
+        f"allow more memory {again}, or lower {option('n_topics')}, {option('max_words')} or "
         f"{option('jobs')}"
     )
     memory = _memory_explained(f"writing {target}", remedy)
-    with memory, _failures_explained(target), locked(target, wait) as home:
+    with _failures_explained(target), memory, locked(target, wait) as home:
         check_writable([target])
         try:
             yield _open(home / "work", job)
@@ -100,15 +99,16 @@ def _open(folder: Path, job: str | None) -> Scratch:
 
 def _may_pass(error: BaseException) -> bool:
     """Whether running the same command again could get further."""
-    return isinstance(error, KeyboardInterrupt | SystemExit | ClusterError)
+    is_stopped = isinstance(error, KeyboardInterrupt | SystemExit | ClusterError)
+    return is_stopped or is_lack_of_memory(error)
 
 
 @contextmanager
 def _memory_explained(doing: str, remedy: str) -> Iterator[None]:
     try:
         yield
-    except (MemoryError, RuntimeError, pl.exceptions.PanicException) as error:
-        if not isinstance(error, MemoryError) and not _NO_MEMORY.search(str(error)):
+    except BaseException as error:  # A panic of polars is no Exception.
+        if not is_lack_of_memory(error):
             raise
         raise ResourceError(f"Memory ran out while {doing}; {remedy}.") from error
 

@@ -1,6 +1,6 @@
 """Read the input, link it into threads, and partition the messages into blocks on disk."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from threadtopics.corpus.blocks import block_messages
-from threadtopics.errors import InputError, ResourceError
-from threadtopics.execution.resources import available_memory
+from threadtopics.errors import InputError
 from threadtopics.execution.scratch import Scratch
 from threadtopics.offsets import offsets_of
 from threadtopics.pipeline import addressees
@@ -34,8 +33,6 @@ from threadtopics.threads.spool import Spool
 _BLOCK_TEXT_BYTES = 32 * 2**20
 _BLOCK_COLUMNS = ("text", "tokens", "leader_probability")
 _SPEAKERS = "speakers.arrow"
-# Beside the keys. A lower bound, so that no input that could be linked is refused.
-_LINKING_BYTES_A_ROW = 40
 
 
 def spool_of(scratch: Scratch) -> Spool:
@@ -84,7 +81,7 @@ def link(
     if added_to:
         log.matched_before = frozenset(v for each in added_to["filters"] for v in each["matched"])
     options, on_language = part_options(options)
-    keys = spool.fill(_while_memory_lasts(read_messages(inputs, options, log)))
+    keys = spool.fill(read_messages(inputs, options, log))
     save_names(scratch.subfolder("run"), names.table())
     rule = chat_rule(options, spool, scratch, jobs)
     forest = build_forest(keys, rule) if keys else None
@@ -156,19 +153,6 @@ def _detect_languages(forest: Forest, keys: Keys, scratch: Scratch) -> np.ndarra
     ids = keys["id"][forest.row]
     by_id = np.argsort(ids)
     return language[by_id[np.searchsorted(ids, keys["id"], sorter=by_id).clip(max=ids.size - 1)]]
-
-
-def _while_memory_lasts(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Refuse in time, as polars ends the process when it cannot allocate."""
-    rows = 0
-    for batch in batches:
-        rows += batch.height
-        if rows * _LINKING_BYTES_A_ROW > available_memory():
-            raise ResourceError(
-                f"Linking {rows:,} rows or more needs more memory than is available; allow more, "
-                "or give a part of the input."
-            )
-        yield batch
 
 
 def block_cuts(forest: Forest) -> np.ndarray:
