@@ -52,6 +52,13 @@ def test_the_mix_counts_each_topics_messages_that_have_a_role(run):
     assert both.select(pl.col("share").is_between("low", "high").all()).item()
 
 
+def test_a_role_that_a_topic_never_shows_is_rare_by_its_number_of_messages(run):
+    mix = run.role_mix().with_columns(of=pl.sum("messages").over("topic")).filter(messages=0)
+    assert mix.height
+    # Independent messages would give about 3.7.
+    assert (mix["high"] * mix["of"]).is_between(3, 7).all()
+
+
 def test_apply_uses_the_runs_weights_and_not_those_of_the_release(run, posts, monkeypatch):
     shipped = load_classifier()
     other = replace(shipped, context=shipped.context[:, ::-1])

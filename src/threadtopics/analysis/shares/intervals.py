@@ -78,10 +78,19 @@ class Tally:
 
     @cached_property
     def shares(self) -> Estimate:
+        """For categories that can fill whole threads, such as topics."""
+        return self._shares(self._missed_threads_variance())
+
+    @cached_property
+    def mixed_shares(self) -> Estimate:
+        """For categories that every thread mixes, such as roles: no missed thread hides one."""
+        return self._shares(self._least_variance[:, None])
+
+    def _shares(self, least_variance_above: np.ndarray) -> Estimate:
         share, spread = self._share, self._share * (1 - self._share)
         own = np.maximum(ratio(self._variance, spread, 0), _FLOOR * self._least_variance[:, None])
         low, _ = wilson(share, own)
-        _, high = wilson(share, np.maximum(own, self._missed_threads_variance()))
+        _, high = wilson(share, np.maximum(own, least_variance_above))
         return self._estimate(share, np.minimum(low, share - self._largest_fall).clip(0), high)
 
     def means(self, score: np.ndarray) -> Estimate:

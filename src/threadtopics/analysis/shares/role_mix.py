@@ -26,10 +26,11 @@ def role_mix(run: StoredRun, *, weight: str = "message") -> pl.DataFrame:
     counted = Weighting(run, weight).count(topic_places(run, "topic"), role, shape)
     if not counted.messages.any():
         raise SettingError(_why_none(run.manifest))
+    shares = columns_of(counted.mixed_shares(), "share")
     return (
         run.topics.select("topic", "name")
         .join(pl.DataFrame({"role": ROLES}), how="cross", maintain_order="left_right")
-        .with_columns(messages=counted.messages.ravel(), **columns_of(counted.shares(), "share"))
+        .with_columns(messages=counted.messages.ravel(), **shares)
         .filter(np.repeat(counted.messages.any(axis=1), len(ROLES)))
     )
 

@@ -34,6 +34,9 @@ class Counted:
     def shares(self) -> Estimate:
         return self._widest(lambda tally: tally.shares)
 
+    def mixed_shares(self) -> Estimate:
+        return self._widest(lambda tally: tally.mixed_shares)
+
     def differences(self, baseline: int) -> Estimate:
         return self._widest(lambda tally: tally.differences(baseline))
 
