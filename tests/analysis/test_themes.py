@@ -42,6 +42,19 @@ def test_without_replies_shared_words_decide_and_without_those_nothing_is_groupe
     assert grouped(find_themes([alone], IDS, NO_SHARED_WORDS)) == [[topic] for topic in IDS]
 
 
+@pytest.mark.parametrize("n_threads", [5, 500])
+def test_stray_messages_and_words_do_not_make_a_theme(n_threads):
+    random = np.random.default_rng(0)
+    topic = np.repeat(IDS, 4 * n_threads)
+    stray, by_words = (
+        np.where(random.random(topic.size) < 0.03, random.permutation(topic), topic) for _ in "ab"
+    )
+    thread = np.arange(topic.size) // 4
+    structure = pl.DataFrame({"thread": thread, "topic": stray, "own_topic": by_words})
+    words = 1000 * NO_SHARED_WORDS + random.poisson(0.5, NO_SHARED_WORDS.shape)
+    assert len(grouped(find_themes([structure], IDS, words))) == IDS.size
+
+
 @pytest.mark.parametrize("n", range(1, IDS.size + 1))
 def test_any_number_of_themes_can_be_asked_for(n):
     themes = grouped(find_themes([threads_within(FAMILIES)], IDS, NO_SHARED_WORDS, n))

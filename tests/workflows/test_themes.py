@@ -10,6 +10,7 @@ from polars.testing import assert_frame_equal
 import threadtopics
 from tests.forum import files_of, forum
 from threadtopics import SettingError
+from threadtopics.api.demo import DEMO_FILE
 
 
 @pytest.fixture
@@ -23,6 +24,14 @@ def test_a_fit_groups_the_topics_of_one_subject():
     assert run.themes.height == 3
     assert run.by_theme().evaluate("label", vectors=False)["purity"] > 0.9
     assert run.themes["messages"].is_sorted(descending=True)
+
+
+def test_the_demos_six_subjects_are_six_themes_however_many_topics_there_are():
+    demo = threadtopics.demo()
+    assert demo.themes.height == 6
+    finer = threadtopics.fit(DEMO_FILE, 12).messages.with_columns(subject=demo.messages["topic"])
+    subjects = finer.group_by("theme").agg(pl.col("subject").mode().min())["subject"]
+    assert sorted(subjects) == [0, 1, 2, 3, 4, 5]
 
 
 def test_every_table_agrees_with_a_move_and_apply_keeps_it(paired, posts):

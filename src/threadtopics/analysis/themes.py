@@ -13,6 +13,10 @@ EVIDENCE = ("thread", "topic", "own_topic")
 _RESOLUTION = 1.5
 # How much shared words count beside each of the two kinds of evidence from threads.
 _WORD_WEIGHT = 0.2
+# Unrelated topics share about a twentieth of their words, and parts of one subject over a fifth.
+_LEAST_OVERLAP = 0.15
+# How many standard errors above chance the number of shared threads must lie.
+_LEAST_ERRORS = 3
 _COMMONEST_WORDS = 5_000
 _LEADING_WORDS = 10
 
@@ -32,10 +36,12 @@ def find_themes(
     sizes = np.bincount(np.searchsorted(ids, labels["topic"]), minlength=ids.size)
     # By size, and not by a topic's links: one that keeps to itself must not join on a few.
     chance = np.outer(sizes + 1, sizes + 1) / (sizes + 1).sum() ** 2
+    # Links are shares of all links, so where no topics are related, stray ones look strong.
+    trusted = links * (_share_words(topic_word) | _share_threads(labels, ids))
     if n_themes is None:
-        theme = _communities(links - _RESOLUTION * chance)
+        theme = _communities(trusted - _RESOLUTION * chance)
     else:
-        theme = _so_many_communities(links, chance, n_themes)
+        theme = _so_many_communities(trusted, links, chance, n_themes)
     if n_themes is None and not theme.any():
         theme = np.arange(ids.size)  # One theme of everything would say nothing.
     rank = np.argsort(np.argsort(-np.bincount(theme, sizes), kind="stable"))
@@ -55,9 +61,7 @@ def topic_links(labels: pl.DataFrame, ids: np.ndarray, topic_word: np.ndarray) -
     def meetings(column: str) -> np.ndarray:
         others = labels.drop_nulls(column).group_by("thread", other=column).len("others")
         pairs = given.join(others, "thread").sort("thread")
-        first, second = (np.searchsorted(ids, pairs[name]) for name in ("topic", "other"))
-        weight = pairs["weight"] * pairs["others"]
-        return np.bincount(first * ids.size + second, weight, ids.size**2).reshape(ids.size, -1)
+        return _pair_sums(pairs, ids, pairs["weight"] * pairs["others"])
 
     weights = topic_word[:, :_COMMONEST_WORDS].astype(np.float64)
     shares = weights / np.maximum(weights.sum(axis=0), 1e-9) ** 0.75
@@ -71,6 +75,28 @@ def broad_word_ids(topic_word: np.ndarray, places: np.ndarray, counts: np.ndarra
     ours = weights[places]
     breadth = np.sqrt(ours).sum(axis=0) * ours.sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
     return top_word_ids(breadth[None] ** 2, counts[: breadth.size], _LEADING_WORDS)[0]
+
+
+def _share_words(topic_word: np.ndarray) -> np.ndarray:
+    """Whether each two topics' words overlap enough, by the Bhattacharyya coefficient."""
+    weights = topic_word[:, :_COMMONEST_WORDS].astype(np.float64)
+    roots = np.sqrt(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9))
+    return roots @ roots.T >= _LEAST_OVERLAP
+
+
+def _share_threads(labels: pl.DataFrame, ids: np.ndarray) -> np.ndarray:
+    """Whether clearly more threads hold both of two topics than would if they were independent."""
+    held = labels.select("thread", "topic").unique()
+    both = _pair_sums(held.join(held.rename({"topic": "other"}), "thread"), ids)
+    expected = np.outer(both.diagonal(), both.diagonal()) / max(held["thread"].n_unique(), 1)
+    # The root of a count has a standard error of a half.
+    return np.sqrt(both) - np.sqrt(expected) > _LEAST_ERRORS / 2
+
+
+def _pair_sums(pairs: pl.DataFrame, ids: np.ndarray, weight: pl.Series | None = None) -> np.ndarray:
+    """Topics by topics, from rows of `topic` and `other`."""
+    first, second = (np.searchsorted(ids, pairs[name]) for name in ("topic", "other"))
+    return np.bincount(first * ids.size + second, weight, ids.size**2).reshape(ids.size, -1)
 
 
 def _as_links(meetings: np.ndarray) -> np.ndarray:
@@ -93,9 +119,11 @@ def _communities(gains: np.ndarray) -> np.ndarray:
         group = joined[group]
 
 
-def _so_many_communities(links: np.ndarray, chance: np.ndarray, n: int) -> np.ndarray:
-    """Too many at a finer resolution, and then the closest joined."""
-    finer = (_communities(links - _RESOLUTION * 1.5**step * chance) for step in range(12))
+def _so_many_communities(
+    trusted: np.ndarray, links: np.ndarray, chance: np.ndarray, n: int
+) -> np.ndarray:
+    """Too many at a finer resolution, and then the closest joined, on however little evidence."""
+    finer = (_communities(trusted - _RESOLUTION * 1.5**step * chance) for step in range(12))
     group = next((found for found in finer if found.max() + 1 >= n), np.arange(len(links)))
     while group.max() + 1 > n:
         lift = _between(links, group) / _between(chance, group)

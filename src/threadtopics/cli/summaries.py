@@ -64,8 +64,8 @@ def show_topics(run: "Run", as_json: bool) -> None:
     show_table(headings, rows, {"id", "messages", "share", "theme"})
 
 
-def show_themes(run: "Run", as_json: bool) -> None:
-    themes = run.themes.to_dicts()
+def show_themes(run: "Run", as_json: bool, least_topics: int = 1) -> None:
+    themes = [row for row in run.themes.to_dicts() if len(row["topics"]) >= least_topics]
     if as_json:
         show_json(themes)
         return
@@ -94,7 +94,7 @@ def show_new_run(run: "Run", output: Path, as_json: bool) -> None:
     show_topics(run, as_json=False)
     if run.themes.height < run.topics.height:
         show()
-        show_themes(run, as_json=False)
+        show_themes(run, as_json=False, least_topics=2)
     _show_codebook(run)
     show()
     show(f"Open {output / 'report.html'} to explore the topics.")

@@ -5,7 +5,7 @@ from typing import Any
 from threadtopics.report.page import budget
 from threadtopics.store.stored_run import StoredRun
 
-# With more topics than this, the page opens on themes.
+# With more topics than this, the page opens on themes, if they make the list much shorter.
 MANY_TOPICS = 12
 # A theme takes up to this much markup, half of it for its name.
 THEME_BYTES = 1_200
@@ -26,7 +26,7 @@ def themes(run: StoredRun, figures: dict[str, Any]) -> dict[str, Any] | None:
     data = figures | {
         "members": members,
         "nextId": run.topic_map.next_theme,
-        "first": len(sizes) > MANY_TOPICS and len(members) > 1,
+        "first": len(sizes) > MANY_TOPICS and 1 < len(members) <= len(sizes) * 2 / 3,
     }
     while budget.size_of(data) + THEME_BYTES * len(members) > budget.THEMES:
         if not _shorten(data):
