@@ -119,4 +119,5 @@ def _json_rows(table: "pl.DataFrame") -> Any:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    """A mark keeps a title apart from its body."""
+    return " ¶ ".join(" ".join(line.split()) for line in text.splitlines() if line.strip())

@@ -45,7 +45,9 @@ export function showInSteps(list, items, step, draw) {
   const more = button("", () => addStep()[0].querySelector("a, button")?.focus(), { class: "more" });
   let shown = 0;
   function addStep() {
-    const added = items.slice(shown, shown + step).map(draw);
+    // A few last items take hardly more room than the button would.
+    const isLast = items.length - shown <= Math.ceil(1.25 * step);
+    const added = items.slice(shown, isLast ? items.length : shown + step).map(draw);
     list.append(...added);
     shown += added.length;
     more.dataset.left = items.length - shown;

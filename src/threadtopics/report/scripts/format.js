@@ -1,4 +1,4 @@
-// Numbers in words. The page reads the same in every locale.
+// Numbers and texts in a line. The page reads the same in every locale.
 
 export function count(number, noun, plural = `${noun}s`) {
   return `${number.toLocaleString("en-US")} ${number === 1 ? noun : plural}`;
@@ -29,4 +29,9 @@ export function isClear([, low, high]) {
 
 export function estimate(value) {
   return value ? `${percent(value[0])} (${interval(value)})` : "no data";
+}
+
+// A mark keeps a title apart from its body.
+export function oneLine(text) {
+  return text.split("\n").map((line) => line.trim()).filter(Boolean).join(" ¶ ");
 }

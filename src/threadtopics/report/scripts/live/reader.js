@@ -2,7 +2,7 @@
 
 import { go, onView, viewed } from "../address.js";
 import { all, button, byId, html, show, userText } from "../dom.js";
-import { count } from "../format.js";
+import { count, oneLine } from "../format.js";
 import { colour } from "../parts/labels.js";
 import { leadsTo } from "../parts/leads.js";
 import { messageText } from "../parts/quote.js";
@@ -30,7 +30,7 @@ function otherColumns(columns) {
 }
 
 function distantParent({ id, text }) {
-  return button(["↑ Answers ", userText(text.slice(0, 200) || "(no text)")], () => go({ read: id }, { replace: true }), { class: "link answers" });
+  return button(["↑ Answers ", userText(oneLine(text.slice(0, 200)) || "(no text)")], () => go({ read: id }, { replace: true }), { class: "link answers" });
 }
 
 function textOf({ found, columns }) {

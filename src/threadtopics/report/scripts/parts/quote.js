@@ -1,7 +1,7 @@
 // A quoted message, under its parent.
 
 import { html, userText } from "../dom.js";
-import { percent } from "../format.js";
+import { oneLine, percent } from "../format.js";
 import { chip } from "./labels.js";
 
 function tagged(text, pattern, tag, between = (part) => part) {
@@ -31,7 +31,7 @@ function parentQuote(parent) {
   const text =
     parent.text === undefined
       ? html("p", { class: "text absent" }, "(id ", userText(parent.id), ", whose text stands elsewhere in this topic)")
-      : messageText(parent.text);
+      : messageText(oneLine(parent.text));
   return html("div", { class: "parent", title: `Parent, id ${parent.id}` }, chip(parent.topic), text);
 }
 

@@ -2,7 +2,7 @@
 
 import { bindChoice, go, onView, viewed } from "../address.js";
 import { all, button, byId, html, show, svg, userText } from "../dom.js";
-import { count } from "../format.js";
+import { count, oneLine } from "../format.js";
 import { at } from "../parts/charts.js";
 import { colour, topicOption } from "../parts/labels.js";
 import { leadsTo } from "../parts/leads.js";
@@ -31,7 +31,7 @@ function card(thread) {
   const changes = turns ? `${shifts < turns ? `${shifts} of ` : ""}${count(turns, "change")} of topic` : "no change of topic";
   const extent = `${order.length < size ? `${order.length} of ` : ""}${count(size, "message")}`;
   const parts = [
-    userText(order[0].text || "(no text)", { class: "opening" }),
+    userText(oneLine(order[0].text) || "(no text)", { class: "opening" }),
     svg("svg", { height: 5, "aria-hidden": "true" }, strip),
     html("small", {}, `${extent} · ${changes}`),
   ];
