@@ -96,13 +96,28 @@ def test_a_new_subject_gets_new_topics_and_words(run, updated):
     assert grown["messages_before", "messages"].rows() == [(36, 48)]
 
 
-def test_the_report_offers_no_corrected_shares_that_an_update_has_outdated():
+def test_a_run_offers_no_corrected_shares_or_sample_that_an_update_has_outdated():
     run = threadtopics.fit(FIRST.drop("subject"), 3)
     run.add_codes(run.messages.sample(40, seed=0).select("id", code="topic"), random=True)
     offer = ">corrected shares</a>"
     assert offer in (run.path / "report.html").read_text("utf-8")
-    later = run.update(LATER.drop("subject"))
+    later = run.draw_sample(10).update(LATER.drop("subject"))
+    assert (run.to_code("A").total, later.to_code("A").total) == (10, 0)
+    assert later.draw_sample(12).to_code("A").total == 12
     assert offer not in (later.path / "report.html").read_text("utf-8")
+
+
+def test_a_few_threads_on_a_new_subject_are_not_a_topic_each(run):
+    random, common = np.random.default_rng(0), SUBJECTS["stars"].split()
+    added = [
+        (f"{own}{place}", f"{own}0" if place else None, " ".join(random.choice(words, 25)))
+        for own in ("mars", "venus", "pluto", "vega", "lyra", "orion")
+        for words in [common + [own + end for end in ("ite", "oid", "ian", "ium")] * 4]
+        for place in range(6)
+    ]
+    new = run.update(rows(*added)).topics.filter("new")
+    assert new["messages"].sum() == 36
+    assert new["threads"].min() >= 3
 
 
 def test_it_labels_as_applying_it_would(updated):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from threadtopics.corpus.blocks import Blocks
+from threadtopics.corpus.blocks import Blocks, block_messages
 from threadtopics.corpus.corpus import UNKNOWN_WORDS, Corpus
 from threadtopics.models.choose_k import choose_k
 from threadtopics.models.contract import MAX_TOPICS, TopicModel
@@ -21,7 +21,7 @@ from threadtopics.models.unlike import learn_unlike_test
 
 _PASSES = 2
 _MARGIN = 0.15
-# A new subject needs this many threads, or one thread of this many messages with words.
+# A new topic needs this many threads, or else this many messages with words.
 _LEAST_THREADS, _LEAST_MESSAGES = 3, 30
 
 
@@ -58,9 +58,13 @@ def find_new_topics(
         blocks = Blocks.cut(threads, jobs)
         choice = choose_k(blocks)
         n_topics = 1 if choice.is_guess else min(choice.n_topics, MAX_TOPICS - n_earlier)
-        return make_model(DEFAULT_MODEL, n_topics=n_topics, seed=seed).fit(
-            blocks
-        ), blocks.word_counts
+        # Among a few threads, the number that predicts best can be one topic for each.
+        while True:
+            model = make_model(DEFAULT_MODEL, n_topics=n_topics, seed=seed).fit(blocks)
+            n_large = max(_n_large_topics(model, threads), 1)
+            if n_large == n_topics:
+                return model, blocks.word_counts
+            n_topics, blocks = n_large, Blocks.cut(threads, jobs)
 
     for _ in range(_PASSES):
         if not is_enough():
@@ -88,3 +92,15 @@ def find_new_topics(
         model, test, counts, earlier_counts[is_kept], _MARGIN, UNKNOWN_WORDS in corpus.further
     )
     return NewTopics(addition, is_kept)
+
+
+def _n_large_topics(model: TopicModel, corpus: Corpus) -> int:
+    """How many of the topics have enough threads or messages to be one."""
+    batches = corpus.batches(block_messages(corpus.n_messages))
+    topic = np.concatenate([model.infer(each).probabilities.argmax(axis=1) for each in batches])
+    thread, topic = corpus.thread_of[corpus.lengths > 0], topic[corpus.lengths > 0]
+    in_threads = np.unique(thread.astype(np.int64) * model.n_topics + topic) % model.n_topics
+    threads, messages = (
+        np.bincount(each, minlength=model.n_topics) for each in (in_threads, topic)
+    )
+    return int(((threads >= _LEAST_THREADS) | (messages >= _LEAST_MESSAGES)).sum())

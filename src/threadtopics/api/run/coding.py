@@ -27,6 +27,7 @@ class Coding(Contents):
         """The next `n` sampled messages that `coder`, or else anybody, has not coded.
 
         They come in random order, which must be kept: a coder may stop, but not pick and choose.
+        Samples from before an update that added messages are not offered.
 
         >>> waiting = run.draw_sample(50).to_code("Coder A", 3)
         >>> len(waiting.messages), waiting.choices[-1].value

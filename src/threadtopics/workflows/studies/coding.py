@@ -58,7 +58,12 @@ def to_code(run: StoredRun, coder: str | None, n: int) -> ToCode:
         and is_current(entry, run.topic_map)
         for message in entry.codes
     }
-    samples = [sample for sample in entries_of(run.edits, CodingSample) if not sample.declared]
+    # A sample from before an update cannot stand for the messages that were added.
+    samples = [
+        sample
+        for sample in entries_of(run.edits, CodingSample)
+        if not sample.declared and sum(sample.stratum_sizes) == run.manifest.ledger["messages"]
+    ]
     drawn = dict.fromkeys(message for sample in samples for message in sample.messages)
     present = rows_of(run, list(drawn))
     waiting = [message for message in drawn if message in present and message not in done]
