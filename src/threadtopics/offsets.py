@@ -8,3 +8,10 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def sum_runs(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The whole-number sum of each run. The last one ends with the values."""
+    sums, is_filled = np.zeros(offsets.size - 1, np.int64), np.diff(offsets) > 0
+    sums[is_filled] = np.add.reduceat(values, offsets[:-1][is_filled], dtype=np.int64)
+    return sums

@@ -128,4 +128,4 @@ def first_threads(parts: Iterable[Corpus], tokens: int) -> Corpus:
 
 def block_messages(n_messages: int) -> int:
     """Messages in a block: enough blocks to share among cores, each small enough for memory."""
-    return int(np.clip(-(-n_messages // 8), 2_000, 50_000))
+    return int(np.clip(-(-n_messages // 4), 2_000, 50_000))

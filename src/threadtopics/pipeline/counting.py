@@ -9,6 +9,7 @@ import polars as pl
 
 from threadtopics.pipeline.encoding import Repeats, table_from_array
 from threadtopics.store.block_files import block_path, load_block_column
+from threadtopics.text.hashes import frequent
 from threadtopics.text.language import language_codes
 
 _ROWS_AT_ONCE = 2_000_000
@@ -28,9 +29,7 @@ def total_table(folder: Path, n_blocks: int, name: str, *keys: str) -> pl.DataFr
 def find_repeats(folder: Path, n_blocks: int, name: str) -> Repeats:
     """Among the blocks' fingerprints of this name, where 0 is none."""
     prints = np.concatenate([each[each != 0] for each in _columns(folder, n_blocks, name)])
-    prints.sort()
-    repeated, extra = np.unique(prints[1:][prints[1:] == prints[:-1]], return_counts=True)
-    return Repeats(repeated, extra + 1)
+    return Repeats(*frequent(prints, 2))
 
 
 def languages_by_row(folder: Path, n_blocks: int, n_messages: int) -> np.ndarray:

@@ -15,11 +15,12 @@ from threadtopics.pipeline.linking import read_partition
 from threadtopics.store.block_files import block_path, save_block
 from threadtopics.store.files.arrays import load_arrays, save_arrays
 from threadtopics.text.boilerplate import count_passages
+from threadtopics.text.hashes import look_up
 from threadtopics.text.language import language_codes
-from threadtopics.text.near_copies import template_fingerprints
+from threadtopics.text.near_copies import CommonPairs, template_fingerprints
 from threadtopics.text.rules import SplitThreads, TextSettings, WordRules, split_threads
 from threadtopics.text.vocabulary import Vocabulary, count_words
-from threadtopics.text.words import TOKEN_FLAGS, SplitText, join_texts, looks_like_a_word
+from threadtopics.text.words import TEXT_ARRAYS, SplitText, join_texts
 
 _SAMPLE_TOKENS = 750_000
 _BY_MESSAGE = ("thread", "parent", "depth", "language")
@@ -33,10 +34,10 @@ class Repeats:
     copies: np.ndarray
 
     def copies_of(self, fingerprints: np.ndarray) -> np.ndarray:
-        if not self.copies.size:
-            return np.ones(fingerprints.size, np.int32)
-        place = np.searchsorted(self.fingerprints, fingerprints).clip(max=self.copies.size - 1)
-        return np.where(self.fingerprints[place] == fingerprints, self.copies[place], 1)
+        copies = np.ones(fingerprints.size, np.int32)
+        found, places = look_up(fingerprints, self.fingerprints)
+        copies[found] = self.copies[places]
+        return copies
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,7 @@ class SortJob:
     split: Path
     sorted: Path
     rules: WordRules
-    # For `template_fingerprints`.
-    common_pairs: pl.DataFrame
+    common_pairs: CommonPairs
     # What is set aside of the rows before this one was counted by an earlier run.
     first_new_row: int = 0
 
@@ -77,8 +77,8 @@ def split_block(index: int, job: SplitJob) -> None:
     threads = split_threads(messages, job.rules)
     text = threads.text
     arrays = {name: getattr(threads, name) for name in _BY_MESSAGE}
-    arrays |= {name: getattr(text, name) for name in ("ids", "offsets", *TOKEN_FLAGS)}
-    arrays["spellings"] = table_to_array(text.spellings.to_frame())
+    arrays |= {name: getattr(text, name) for name in TEXT_ARRAYS}
+    arrays["facts"] = table_to_array(text.facts)
     arrays["row"] = messages["row"].to_numpy()
     arrays["leader"], arrays[LEADER_GIVEN] = _leader_probability(messages, text, job.detector)
     if job.roles:
@@ -108,7 +108,7 @@ def sort_block(index: int, job: SortJob) -> None:
     text, tokens = threads.text, job.rules.sort_tokens(threads)
     masks = tokens.set_aside
     if job.first_new_row:
-        is_new = (split["row"] >= job.first_new_row)[text.message_of]
+        is_new = text.by_token(split["row"] >= job.first_new_row)
         masks = {reason: mask & is_new for reason, mask in masks.items()}
     set_aside = [
         (reason, np.count_nonzero(text.sum_by_message(mask)), np.count_nonzero(mask))
@@ -129,8 +129,9 @@ def sort_block(index: int, job: SortJob) -> None:
 
 def encode_block(index: int, job: EncodeJob) -> None:
     arrays = load_arrays(block_path(job.split, index)) | load_arrays(block_path(job.sorted, index))
-    offsets, word_ids = job.vocabulary.encode(_threads(arrays).text, arrays["kept"])
-    unknown = np.diff(offsets_of(arrays["kept"])[arrays["offsets"]] - offsets)
+    text = _threads(arrays).text
+    offsets, word_ids = job.vocabulary.encode(text, arrays["kept"])
+    unknown = text.sum_by_message(arrays["kept"]) - np.diff(offsets)
     arrays[UNKNOWN_WORDS] = unknown.astype(np.int32)
     copies = np.maximum(
         job.repeats.copies_of(arrays["counted_fingerprint"]),
@@ -171,10 +172,9 @@ def _leader_probability(
 
 def _fingerprints(words: SplitText) -> np.ndarray:
     """Equal for messages with the same words, whatever their numbers and links; 0 for none."""
-    counted = looks_like_a_word(words.spellings).to_numpy()[words.ids] | words.given
-    hashes = words.spellings.hash().to_numpy()[words.ids] * counted
-    # The sums wrap around, which keeps their differences exact.
-    return np.diff(offsets_of(hashes.view(np.int64))[words.offsets])
+    hashes = words.spellings.hash().to_numpy().view(np.int64).take(words.ids)
+    hashes *= words.is_word
+    return words.sum_by_message(hashes)
 
 
 def table_to_array(table: pl.DataFrame) -> np.ndarray:
@@ -186,6 +186,6 @@ def table_from_array(array: np.ndarray) -> pl.DataFrame:
 
 
 def _threads(arrays: dict[str, np.ndarray]) -> SplitThreads:
-    spellings = table_from_array(arrays["spellings"]).to_series()
-    text = SplitText(spellings, *(arrays[name] for name in ("ids", "offsets", *TOKEN_FLAGS)))
+    facts = table_from_array(arrays["facts"])
+    text = SplitText.with_facts(facts, *(arrays[name] for name in TEXT_ARRAYS))
     return SplitThreads(text, *(arrays[name] for name in _BY_MESSAGE))

@@ -25,7 +25,6 @@ from threadtopics.text.near_copies import common_pairs
 from threadtopics.text.phrases import Phrase, find_phrases
 from threadtopics.text.rules import TextSettings, learn_rules
 from threadtopics.text.vocabulary import Vocabulary, build_vocabulary, grown_vocabulary
-from threadtopics.text.words import looks_like_a_word
 from threadtopics.threads.ledger import Ledger
 
 _LANGUAGES = "languages.npz"
@@ -216,6 +215,6 @@ def _settle_words(
     count = partial(counting.total_table, sorted_, n_blocks, "words", "language", "word")
     if isinstance(words, Vocabulary):
         return grown_vocabulary(words, count(), growth.settings) if growth else words, {}, []
-    had_words = looks_like_a_word(sample.text.spellings).any()
+    had_words = sample.text.facts["is_word"].any()
     vocabulary, choices = build_vocabulary(count(), words, rules, had_words)
     return vocabulary, choices, find_phrases(sample.text, kept, vocabulary)

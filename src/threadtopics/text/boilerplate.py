@@ -1,12 +1,15 @@
 """Passages that are not a message's own: those of many threads, and those of an ancestor."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import polars as pl
 
-from threadtopics.offsets import offsets_of
+from threadtopics.compiled import bare_kernel
+from threadtopics.offsets import sum_runs
 from threadtopics.text.clean import rewrite_matching
+from threadtopics.text.hashes import frequent, look_up
 from threadtopics.text.unspaced import UNSPACED, join_phrase
 from threadtopics.text.words import SplitText
 
@@ -37,12 +40,7 @@ class _Spans:
         return _Spans(self.start[chosen], self.stop[chosen], self.hashes[chosen])
 
     def among(self, hashes: np.ndarray) -> "_Spans":
-        return self[pl.Series(self.hashes).is_in(pl.Series(hashes).implode()).to_numpy()]
-
-    def repeated(self, times: int) -> "_Spans":
-        ordered = np.sort(self.hashes)
-        later = ordered[times - 1 :]
-        return self.among(later[later == ordered[: later.size]])
+        return self[look_up(self.hashes, hashes)[0]]
 
 
 class Passages:
@@ -50,30 +48,26 @@ class Passages:
 
     def __init__(self, text: SplitText, is_content: np.ndarray) -> None:
         self._text, self._is_content = text, is_content
-        size = text.ids.size
-        self._inverse_powers = np.full(size, pow(_BASE, -1, 2**64), np.uint64).cumprod()
-        terms = text.hashes * np.full(size, _BASE, np.uint64).cumprod()
-        self._sums = offsets_of(terms.view(np.int64)).view(np.uint64)
-
-        message, content_before = text.message_of, offsets_of(is_content)
+        size, message = text.ids.size, text.message_of
         n_runs = max(size - _RUN_WORDS + 1, 0)
+        n_content = reduce(
+            np.add, (is_content.view(np.uint8)[step:][:n_runs] for step in range(_RUN_WORDS))
+        )
         start = np.flatnonzero(
             (message[:n_runs] == message[_RUN_WORDS - 1 :])
-            & (content_before[_RUN_WORDS:] - content_before[:n_runs] >= _RUN_CONTENT_WORDS)
+            & (n_content >= _RUN_CONTENT_WORDS)
             & ~text.given[:n_runs]
         )
         self._runs = self._spans("run", start, start + _RUN_WORDS)
 
-        start = np.flatnonzero(text.opens_line)
-        stop = np.append(start, size)[1:]
+        cuts = np.append(np.flatnonzero(text.opens_line), size)
         # A hashtag names a subject, wherever it stands.
-        tags_before = offsets_of(text.spellings.str.starts_with("#").to_numpy()[text.ids])
-        untagged = (tags_before[stop] == tags_before[start]) & ~text.given[start]
-        start, stop = start[untagged], stop[untagged]
+        is_tag = text.spellings.str.starts_with("#").to_numpy().take(text.ids)
+        untagged = (sum_runs(is_tag, cuts) == 0) & ~text.given[cuts[:-1]]
+        start, stop = cuts[:-1][untagged], cuts[1:][untagged]
         has_others = stop - start < np.diff(text.offsets)[message[start]]
-        self._lines = self._spans("line", start, stop)[
-            has_others & (content_before[stop] > content_before[start])
-        ]
+        lines = has_others & (sum_runs(is_content, cuts) > 0)[untagged]
+        self._lines = self._spans("line", start[lines], stop[lines])
         long = stop - start > _EDGE_WORDS
         self._edges = []
         for kind, first, cut in (
@@ -81,8 +75,8 @@ class Passages:
             ("closing", stop[long] - _EDGE_WORDS, stop[long] - _EDGE_WORDS),
         ):
             # Content words that run on into the sentence name its subject: "Sydney siege gunman".
-            n_content = content_before[first + _EDGE_WORDS] - content_before[first]
-            formula = first[(n_content < _EDGE_WORDS) | ~text.joined[cut]]
+            all_content = is_content[first + np.arange(_EDGE_WORDS)[:, None]].all(axis=0)
+            formula = first[~all_content | ~text.joined[cut]]
             self._edges.append(self._spans(kind, formula, formula + _EDGE_WORDS))
         for n_words in range(1, _EDGE_WORDS):
             label = start[has_others & (stop - start > n_words)]
@@ -95,17 +89,19 @@ class Passages:
 
         def in_many(spans: _Spans, share: float) -> _Spans:
             least = max(_LEAST_THREADS, int(share * n_threads))
-            spans = spans.repeated(least)
+            spans = spans.among(frequent(spans.hashes, least)[0])
             spans = spans[~ignored[self._message(spans)]]
             found = pl.DataFrame({"hash": spans.hashes, "in": thread[self._message(spans)]})
             return spans[found.select(pl.n_unique("in").over("hash") >= least)["in"].to_numpy()]
 
         found = [in_many(spans, _LEAST_THREAD_SHARE).hashes for spans in (self._lines, self._runs)]
-        uses = np.where(self._is_content, np.bincount(ids)[ids], np.inf)
+        uses = np.bincount(ids)
         for edges in self._edges:
             edges = in_many(edges, _EDGE_THREAD_SHARE)
             hashes, first, counts = np.unique(edges.hashes, return_index=True, return_counts=True)
-            rarest = [uses[edges.start[place] : edges.stop[place]].min() for place in first]
+            tokens = (slice(edges.start[place], edges.stop[place]) for place in first)
+            content = (uses[ids[each][self._is_content[each]]].astype(float) for each in tokens)
+            rarest = [each.min(initial=np.inf) for each in content]
             found.append(hashes[counts >= _EDGE_USE_SHARE * np.array(rarest)])
         return np.unique(np.concatenate(found))
 
@@ -117,37 +113,38 @@ class Passages:
         has_own = text.sum_by_message(self._is_content & ~in_any) >= _LEAST_OWN_WORDS
         is_notice = (parent >= 0) & (text.sum_by_message(in_any) >= _NOTICE_WORDS)
         has_own_line = text.sum_by_message(~in_lines) > 0
-        return np.where(
-            (has_own | is_notice)[text.message_of], in_any, in_lines & has_own_line[text.message_of]
-        )
+        loses_all = text.by_token(has_own | is_notice)
+        return (loses_all & in_any) | (in_lines & text.by_token(has_own_line))
 
-    def copied(self, thread: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    def copied(self, depth: np.ndarray) -> np.ndarray:
         """The tokens that repeat a run of an ancestor's. Messages are in depth-first order."""
-        runs = self._runs
-        in_thread = runs.hashes + thread[self._message(runs)].astype(np.uint64)
-        runs = _Spans(runs.start, runs.stop, in_thread).repeated(2)
-        message = self._message(runs)
-        last_below = _last_descendants(depth)[message]
-        # Of the messages with a run, an earlier one is an ancestor if its subtree reaches this far.
-        reach = pl.col("last_below").cum_max().shift().over("hash")
-        table = pl.DataFrame({"hash": runs.hashes, "message": message, "last_below": last_below})
-        table = table.with_columns(is_copy=(reach >= pl.col("message")).fill_null(False))
-        is_copy = table.select(pl.first("is_copy").over("hash", "message")).to_series()
-        return self._cover(runs[is_copy.to_numpy()])
+        runs, n_messages = self._runs, self._text.n_messages
+        if depth.size != n_messages or depth.min() < 0 or np.diff(depth, prepend=-1).max() > 1:
+            raise ValueError("the depths are not those of trees in depth-first order")
+        firsts, depth = np.searchsorted(runs.start, self._text.offsets), depth.astype(np.int32)
+        is_copy = np.zeros(runs.start.size, bool)
+        slots = np.full((1 << (2 * is_copy.size).bit_length(), 2), -1, np.int32)
+        tree_firsts = np.append(firsts[:-1][depth == 0], is_copy.size)
+        masks = (1 << np.frexp(2 * np.diff(tree_firsts))[1].astype(np.int64)) - 1
+        _find_copies(runs.hashes, firsts, depth, masks, np.zeros_like(depth), slots, is_copy)
+        return self._cover(runs[np.flatnonzero(is_copy)])
 
     def _spans(self, kind: str, start: np.ndarray, stop: np.ndarray) -> _Spans:
-        hashes = (self._sums[stop] - self._sums[start]) * self._inverse_powers[start]
-        return _Spans(start, stop, hashes * np.uint64(_KINDS[kind]))
+        hashes, words = np.empty(start.size, np.uint64), np.array(self._text.hashes)
+        _hash_spans(words, self._text.ids, start, stop, hashes)
+        hashes *= np.uint64(_KINDS[kind])
+        return _Spans(start, stop, hashes)
 
     def _message(self, spans: _Spans) -> np.ndarray:
         return self._text.message_of[spans.start]
 
     def _cover(self, *all_spans: _Spans) -> np.ndarray:
-        steps = np.zeros(self._text.ids.size + 1, np.int32)
+        covered = np.zeros(self._text.ids.size, bool)
         for spans in all_spans:
-            steps[spans.start] += 1
-            steps[spans.stop] -= 1
-        return steps.cumsum(dtype=np.int32)[:-1] > 0
+            # Of spans that overlap, each adds only what lies past the one before.
+            sizes = spans.stop - np.maximum(spans.start, np.append(0, spans.stop)[:-1])
+            covered[np.arange(sizes.sum()) + np.repeat(spans.stop - sizes.cumsum(), sizes)] = True
+        return covered
 
 
 def count_passages(text: SplitText, covered: np.ndarray) -> pl.DataFrame:
@@ -161,11 +158,42 @@ def count_passages(text: SplitText, covered: np.ndarray) -> pl.DataFrame:
     return counts.with_columns(rewrite_matching(counts["passage"], UNSPACED, join_phrase))
 
 
-def _last_descendants(depth: np.ndarray) -> np.ndarray:
-    """In depth-first order, a subtree ends before the next message that is no deeper."""
-    last, path = [depth.size - 1] * depth.size, list[int]()
-    for message, level in enumerate(depth.tolist()):
-        while len(path) > level:
-            last[path.pop()] = message - 1
-        path.append(message)
-    return np.array(last)
+@bare_kernel
+def _hash_spans(
+    words: np.ndarray, ids: np.ndarray, start: np.ndarray, stop: np.ndarray, hashes: np.ndarray
+) -> None:
+    for span in range(hashes.size):
+        state = np.uint64(0)
+        for token in range(stop[span] - 1, start[span] - 1, -1):
+            state = state * np.uint64(_BASE) + words[np.uint32(ids[np.uint64(token)])]
+        hashes[span] = state
+
+
+@bare_kernel
+def _find_copies(
+    hashes: np.ndarray,
+    firsts: np.ndarray,
+    depth: np.ndarray,
+    masks: np.ndarray,
+    path: np.ndarray,
+    slots: np.ndarray,
+    is_copy: np.ndarray,
+) -> None:
+    """`slots` is a hash table of the last run with each hash that was no copy, and its message.
+
+    Each tree uses only as much of it as its mask allows, which then stays in the cache.
+    """
+    tree, root = -1, 0
+    for message in range(depth.size):
+        if depth[message] == 0:
+            tree, root = tree + 1, message
+        path[depth[message]] = message
+        for run in range(firsts[message], firsts[message + 1]):
+            slot = np.int64(hashes[run] >> np.uint64(32)) & masks[tree]
+            while slots[slot, 1] >= root and hashes[slots[slot, 0]] != hashes[run]:
+                slot = (slot + 1) & masks[tree]
+            source = slots[slot, 1]
+            if source >= root and depth[source] < depth[message] and path[depth[source]] == source:
+                is_copy[run] = True
+            else:
+                slots[slot, 0], slots[slot, 1] = run, message

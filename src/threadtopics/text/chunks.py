@@ -4,12 +4,15 @@ import numpy as np
 import polars as pl
 
 from threadtopics.compiled import bare_kernel
+from threadtopics.offsets import offsets_of
 
+# The kinds of token. Only the first two are words.
+WORD, GIVEN, PAUSE, LINE_END, OPENS_PASTE, CLOSES_PASTE = range(6)
 _SPACE, _NEWLINE, _COMMA, _FULL_STOP, _SMALL_A = b" \n,.a"
 
 
 def number_chunks(text: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
-    """The distinct chunks, each chunk's place among them, and each text's number of chunks."""
+    """The distinct chunks, each chunk's place among them, and where each text's chunks start."""
     data = np.frombuffer(text.str.join(" ").cast(pl.Binary).item() + b" ", np.uint8)
     is_last = (data == _SPACE) | (data == _NEWLINE)
     # A full stop belongs to a term only after a digit or a lone letter, as in "e.g.".
@@ -17,13 +20,27 @@ def number_chunks(text: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     is_last[1:-1] |= is_small[:-2] & is_small[1:-1] & is_pause[2:]
     lasts = np.flatnonzero(is_last)
     ends = np.cumsum(text.str.len_bytes().to_numpy() + 1, dtype=np.int64)
-    lengths = np.diff(np.searchsorted(lasts, ends), prepend=0)
+    starts = np.append(0, np.searchsorted(lasts, ends))
     ids = np.empty(lasts.size, np.int32)
     slots = np.zeros(1 << (ids.size * 5 // 4).bit_length(), np.int32)
     distinct = np.empty(data.size + lasts.size, np.uint8)
     used = _number(data, lasts, slots, np.empty(ids.size, np.uint64), ids, distinct)
     chunks = pl.Series([distinct[: used - 1].tobytes().decode()]).str.split(" ").item()
-    return chunks, ids[: lengths.sum()], lengths
+    return chunks, ids[: starts[-1]], starts
+
+
+def lay_out_words(
+    chunk_ids: np.ndarray, starts: np.ndarray, sizes: np.ndarray, ids: np.ndarray, kinds: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The arrays of a `SplitText`. The distinct chunks have `sizes` tokens of `ids` and `kinds`."""
+    firsts = offsets_of(sizes)
+    if not firsts[-1] == ids.size == kinds.size or starts[-1] != chunk_ids.size:
+        raise ValueError("the tokens are not those of the chunks")
+    most = int(sizes.take(chunk_ids).sum())
+    words, flags = np.empty(most, np.int32), np.empty((4, most), bool)
+    offsets = np.zeros_like(starts)
+    _lay_out(chunk_ids, starts, firsts, ids, kinds, words, offsets, flags)
+    return words[: offsets[-1]], offsets, *flags[:, : offsets[-1]]
 
 
 @bare_kernel
@@ -58,3 +75,35 @@ def _number(
         ids[chunk] = slots[slot] - 1
         start = lasts[chunk] + 1
     return used
+
+
+@bare_kernel
+def _lay_out(
+    chunk_ids: np.ndarray,
+    starts: np.ndarray,
+    firsts: np.ndarray,
+    ids: np.ndarray,
+    kinds: np.ndarray,
+    words: np.ndarray,
+    offsets: np.ndarray,
+    flags: np.ndarray,
+) -> None:
+    used = 0
+    for message in range(starts.size - 1):
+        # Cleaning may have taken the mark at the end, so a paste also ends with its message.
+        follows_word, opens_line, pasted = False, True, False
+        for place in range(starts[message], starts[message + 1]):
+            chunk = chunk_ids[place]
+            for token in range(firsts[chunk], firsts[chunk + 1]):
+                kind = kinds[token]
+                # A pause is written too, and then overwritten, which spares a branch.
+                words[used] = ids[token]
+                flags[0, used] = follows_word
+                flags[1, used] = kind == GIVEN
+                flags[2, used] = opens_line
+                flags[3, used] = pasted
+                used += kind < PAUSE
+                follows_word = kind == WORD
+                opens_line = (kind == LINE_END) | (opens_line & (kind >= PAUSE))
+                pasted = (kind == OPENS_PASTE) | (pasted & (kind != CLOSES_PASTE))
+        offsets[message + 1] = used

@@ -65,10 +65,11 @@ def unlisted_function_words(
     `is_listed` and `counted` are for each token; boilerplate and the like are not counted.
     """
     counted = counted & ~text.given
-    token_thread = thread[text.message_of]
-    listed, total = (np.bincount(token_thread, tokens) for tokens in (counted & is_listed, counted))
-    is_word = text.are_words[text.ids] & counted & ~is_listed
-    chosen = is_word & (listed < _COVERED_SHARE * total)[token_thread]
+    listed, total = (
+        np.bincount(thread, text.sum_by_message(each)) for each in (counted & is_listed, counted)
+    )
+    is_word = text.is_word & counted & ~is_listed
+    chosen = is_word & text.by_token((listed < _COVERED_SHARE * total)[thread])
     n_words = len(text.spellings)
     uses = pl.Series(text.message_of[chosen] * np.int64(n_words) + text.ids[chosen]).unique()
     messages, words = np.divmod(uses.to_numpy(), n_words)
@@ -83,7 +84,7 @@ def unlisted_function_words(
     least = max(_LEAST_MESSAGES, _LEAST_MESSAGE_SHARE * np.count_nonzero(lengths))
     is_short = text.spellings.str.contains(r"^\p{Ll}{2,6}$|^[\p{Lo}\p{M}]{2,5}$").to_numpy()
     # A word that the covered threads use as much is one of theirs.
-    is_theirs = np.bincount(text.ids[is_word & ~chosen], minlength=n_words) >= n_messages
+    is_theirs = np.bincount(text.ids.compress(is_word & ~chosen), minlength=n_words) >= n_messages
     candidates = np.flatnonzero(is_short & (n_messages >= least) & ~is_theirs)
     candidates = candidates[np.argsort(-n_messages[candidates], kind="stable")][:_MOST_CANDIDATES]
     found = []

@@ -50,7 +50,12 @@ def languages() -> dict[str, Language]:
 
 def language_codes(numbers: np.ndarray) -> pl.Series:
     """Null for `UNKNOWN`."""
-    return pl.Series("language", [*languages(), None]).gather(numbers)
+    return _codes().gather(numbers)
+
+
+@cache
+def _codes() -> pl.Series:
+    return pl.Series("language", [*languages(), None])
 
 
 def stop_words_of(codes: Sequence[str], *, missing_ok: bool = False) -> set[str]:
@@ -89,7 +94,7 @@ def stop_lists() -> pl.DataFrame:
 
 def detect_languages(text: SplitText, thread: np.ndarray) -> np.ndarray:
     """Each message's language by number, or `UNKNOWN`. `thread` numbers their threads from 0."""
-    is_word = text.spellings.str.contains(r"^\p{L}").to_numpy()[text.ids] & ~text.pasted
+    is_word = text.spellings.str.contains(r"^\p{L}").to_numpy().take(text.ids) & ~text.pasted
     evidence = sum_rows(_evidence(text), text.ids, is_word, text.offsets)
     n_words = text.sum_by_message(is_word).astype(np.float32)
     head_start = np.array([_HEAD_STARTS.get(code, 0) for code in languages()], np.float32)
@@ -119,32 +124,48 @@ def _evidence(text: SplitText) -> np.ndarray:
     evidence = np.zeros((len(spellings), len(languages())), np.float32)
     numbers = {code: number for number, code in enumerate(languages())}
     listed = (
-        pl.DataFrame({"word": text.plain_spellings})
+        text.facts.select(word="plain")
         .with_row_index()
         .join(stop_lists().filter(pl.col("language").is_in(list(numbers))), on="word")
     )
     columns = listed["language"].replace_strict(numbers, return_dtype=pl.Int32)
     evidence[listed["index"].to_numpy(), columns.to_numpy()] = listed["evidence"].to_numpy()
+    _add_matches(evidence, spellings, np.arange(len(spellings)), "spelling", _SPELLING, numbers)
     special = spellings.str.contains("[^ -~]").arg_true().to_numpy()
     words = spellings.gather(special)
-    firsts = words.str.head(1)
-    scripts = {first: _script(first) for first in firsts.unique()}
-    script = firsts.replace_strict(scripts, return_dtype=pl.String)
-    in_script = {name: (script == name).arg_true().to_numpy() for name in scripts.values()}
+    scripts, script_of = _scripts(words.str.head(1))
     # A lone Greek or Cyrillic letter is a symbol, or part of a face.
-    tells_script = ((words.str.len_chars() > 1) | script.is_in(["CJK", "HANGUL"])).to_numpy()
-    for number, language in enumerate(languages().values()):
-        if language.spelling:
-            evidence[spellings.str.contains(language.spelling).to_numpy(), number] += _SPELLING
-        for name in in_script.keys() & language.script.upper().split():
-            places = in_script[name]
-            if name != "LATIN":
-                evidence[special[places], number] += _SCRIPT * tells_script[places]
-            if language.letters:
-                matches = words.gather(places).str.contains(language.letters).to_numpy()
-                evidence[special[places], number] += _LETTERS * matches
+    is_long = (words.str.len_chars() > 1).to_numpy()
+    for number, name in enumerate(scripts):
+        codes = [code for code, each in languages().items() if name in each.script.upper().split()]
+        in_script = script_of == number
+        if name != "LATIN":
+            telling = special[in_script & (is_long | (name in ("CJK", "HANGUL")))]
+            evidence[np.ix_(telling, [numbers[code] for code in codes])] += _SCRIPT
+        ours = {code: numbers[code] for code in codes}
+        _add_matches(evidence, spellings, special[in_script], "letters", _LETTERS, ours)
     return evidence
 
 
-def _script(letter: str) -> str:
-    return unicodedata.name(letter, "").partition(" ")[0]
+def _add_matches(
+    evidence: np.ndarray,
+    spellings: pl.Series,
+    rows: np.ndarray,
+    sign: str,
+    weight: float,
+    columns: dict[str, int],
+) -> None:
+    """Test some spellings against the pattern named `sign` of each language that has one."""
+    patterns = {code: getattr(languages()[code], sign) for code in columns}
+    tests = {code: pl.first().str.contains(each) for code, each in patterns.items() if each}
+    if tests:
+        for matches in spellings.gather(rows).to_frame().select(**tests):
+            evidence[rows[matches.to_numpy()], columns[matches.name]] += weight
+
+
+def _scripts(letters: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The names of the letters' scripts, and each letter's place among them."""
+    distinct, place = np.unique(letters.to_numpy().astype("U1"), return_inverse=True)
+    names = [unicodedata.name(letter or " ", "").partition(" ")[0] for letter in distinct.tolist()]
+    scripts, script_of = np.unique(names, return_inverse=True)
+    return scripts, script_of[place]

@@ -25,9 +25,9 @@ class Phrase:
 
 def find_phrases(words: SplitText, kept: np.ndarray, vocabulary: Vocabulary) -> list[Phrase]:
     """Runs of words that begin and end with a known word and often stand together."""
-    known = vocabulary.ids_of(words.spellings)[words.ids]
+    known = vocabulary.ids_of(words.spellings).take(words.ids)
     is_known = kept & (known >= 0)
-    uses = np.bincount(known[is_known], minlength=len(vocabulary.words))
+    uses = np.bincount(known.compress(is_known), minlength=len(vocabulary.words))
     totals = pl.concat(_repeated_runs(words, is_known, size) for size in range(2, _LONGEST + 1))
     phrases = []
     for text, count in totals.sort("text").iter_rows():
@@ -39,10 +39,11 @@ def find_phrases(words: SplitText, kept: np.ndarray, vocabulary: Vocabulary) -> 
 
 
 def _repeated_runs(words: SplitText, is_known: np.ndarray, size: int) -> pl.DataFrame:
-    starts = np.flatnonzero(is_known[: max(is_known.size - size + 1, 0)])
-    starts = starts[is_known[starts + size - 1]]
+    n_runs = max(is_known.size - size + 1, 0)
+    is_run = is_known[:n_runs] & is_known[size - 1 :]
     for step in range(1, size):
-        starts = starts[words.joined[starts + step]]
+        is_run &= words.joined[step:][:n_runs]
+    starts = np.flatnonzero(is_run)
     places = [str(step) for step in range(size)]
     runs = pl.DataFrame({place: words.ids[starts + int(place)] for place in places})
     runs = runs.group_by(places).len("count").filter(pl.col("count") >= _LEAST_COUNT)

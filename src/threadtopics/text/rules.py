@@ -1,11 +1,12 @@
 """Which tokens of a message count. What a fit learns about that is saved with its model."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from threadtopics.offsets import offsets_of
 from threadtopics.text.boilerplate import Passages
 from threadtopics.text.function_words import listed_by_language, unlisted_function_words
 from threadtopics.text.language import (
@@ -13,6 +14,7 @@ from threadtopics.text.language import (
     detect_languages,
     language_codes,
     languages,
+    stop_lists,
     stop_words_of,
 )
 from threadtopics.text.near_copies import fills_blanks
@@ -73,6 +75,9 @@ class WordRules:
     # The hashes of the recurring passages. None keeps all boilerplate.
     passages: list[int] | None = None
 
+    def to_json(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     def language_of(self, threads: SplitThreads) -> np.ndarray:
         main = list(languages()).index(self.main_language)
         return np.where(threads.language == UNKNOWN, main, threads.language)
@@ -80,36 +85,42 @@ class WordRules:
     def is_function_word(self, threads: SplitThreads) -> np.ndarray:
         text = threads.text
         present, place = np.unique(self.language_of(threads), return_inverse=True)
-        lists = [self.everywhere + self._listed(code) for code in language_codes(present)]
-        listed = pl.DataFrame({"word": lists}, {"word": pl.List(pl.String)}).with_row_index("list")
-        spellings = text.plain_spellings.to_frame("word").with_row_index("id")
-        pairs = spellings.join(listed.explode("word", empty_as_null=False), on="word")
-        is_listed = np.zeros((present.size, spellings.height), bool)
-        is_listed[pairs["list"].to_numpy(), pairs["id"].to_numpy()] = True
-        return is_listed[place[text.message_of], text.ids] & ~text.given
+        codes, words = language_codes(present).to_frame().with_row_index("row"), text.facts
+        listed = self._listed.join(codes, on="language")
+        pairs = words.with_row_index("id").join(listed, left_on="plain", right_on="word")
+        everywhere = words["plain"].is_in(self.everywhere).to_numpy()
+        is_listed = np.tile(everywhere, (present.size, 1))
+        is_listed[pairs["row"].to_numpy(), pairs["id"].to_numpy()] = True
+        return is_listed.take(text.cells(place)) & ~text.given
 
     def sort_tokens(self, threads: SplitThreads) -> SortedTokens:
         text = threads.text
-        is_content = _is_word(text) & ~self.is_function_word(threads)
+        is_content = text.is_word & ~self.is_function_word(threads)
         if self.passages is None:
             return SortedTokens(is_content, {"recurring_passages": np.zeros_like(is_content)})
         passages = Passages(text, is_content)
         recurring = passages.covered_by(np.array(self.passages, np.uint64), threads.parent)
-        copied = passages.copied(threads.thread, threads.depth) & ~recurring
+        copied = passages.copied(threads.depth) & ~recurring
         own = is_content & ~recurring & ~copied
         pasted = text.pasted & ~recurring & ~copied
         if pasted.any():
             prose = text.sum_by_message(own & ~pasted)
-            allowed = _MOST_CODE_WORDS * ((prose < _LEAST_PROSE_WORDS) & (threads.parent < 0))
-            before = offsets_of(own)
-            pasted &= before[:-1] >= (before[text.offsets[:-1]] + allowed)[text.message_of]
+            allowed = (prose < _LEAST_PROSE_WORDS) & (threads.parent < 0)
+            for message in np.flatnonzero(allowed & (text.sum_by_message(pasted) > 0)):
+                tokens = slice(*text.offsets[message : message + 2])
+                pasted[tokens] &= own[tokens].cumsum() - own[tokens] >= _MOST_CODE_WORDS
         set_aside = {"recurring_passages": recurring, "quotations": copied, "code_and_logs": pasted}
         return SortedTokens(own & ~pasted, set_aside)
 
-    def _listed(self, code: str) -> list[str]:
+    @cached_property
+    def _listed(self) -> pl.DataFrame:
+        """Each `language` and its function `word`."""
+        lists = stop_lists().select("language", "word")
         if self.by_language is None:
-            return []
-        return self.by_language.get(code) or list(stop_words_of([code], missing_ok=True))
+            return lists.clear()
+        own = [(code, word) for code, words in self.by_language.items() for word in words]
+        learned = pl.DataFrame(own, lists.schema, orient="row")
+        return pl.concat([learned, lists.join(learned, on="language", how="anti")])
 
 
 def split_threads(messages: pl.DataFrame, rules: WordRules | TextSettings) -> SplitThreads:
@@ -140,10 +151,10 @@ def learn_rules(sample: SplitThreads, settings: TextSettings) -> WordRules:
     else:
         rules = replace(rules, everywhere=sorted(stop_words_of(settings.stop_languages)))
     is_listed = rules.is_function_word(sample)
-    is_content = _is_word(text) & ~is_listed
+    is_content = text.is_word & ~is_listed
     # A bot's messages stay whole, and weigh as repeats do.
     templated = fills_blanks(text, is_content)
-    is_prose = ~text.pasted & ~templated[text.message_of]
+    is_prose = ~text.pasted & ~text.by_token(templated)
     if not settings.keep_boilerplate:
         passages = Passages(text, is_content)
         recurring = passages.recurring(sample.thread, ignored=templated)
@@ -153,7 +164,3 @@ def learn_rules(sample: SplitThreads, settings: TextSettings) -> WordRules:
         unlisted = unlisted_function_words(text, sample.thread, is_listed, is_prose)
         rules = replace(rules, everywhere=unlisted)
     return rules
-
-
-def _is_word(text: SplitText) -> np.ndarray:
-    return text.are_words[text.ids] | text.given

@@ -12,7 +12,7 @@ import polars as pl
 from threadtopics.errors import InputError, option
 from threadtopics.offsets import offsets_of
 from threadtopics.text.folding import fold
-from threadtopics.text.language import language_codes, stop_words_of
+from threadtopics.text.language import UNKNOWN, language_codes, stop_words_of
 from threadtopics.text.rules import TextSettings, WordRules
 from threadtopics.text.words import SplitText, split_words
 
@@ -35,7 +35,7 @@ class Vocabulary:
 
     def to_json(self) -> dict[str, Any]:
         """All but the counts."""
-        return {"words": self.words, "forms": self.forms, "rules": vars(self.rules)}
+        return {"words": self.words, "forms": self.forms, "rules": self.rules.to_json()}
 
     @staticmethod
     def from_json(stored: dict[str, Any], counts: np.ndarray) -> "Vocabulary":
@@ -86,16 +86,16 @@ class Vocabulary:
 
     def encode(self, text: SplitText, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The offsets and word ids of the tokens that are kept and known."""
-        ids = self.ids_of(text.spellings)[text.ids]
+        ids = self.ids_of(text.spellings).take(text.ids)
         kept = kept & (ids >= 0)
-        return offsets_of(kept)[text.offsets], ids[kept]
+        return offsets_of(text.sum_by_message(kept)), ids.compress(kept)
 
 
 def count_words(text: SplitText, kept: np.ndarray, language: np.ndarray) -> pl.DataFrame:
     """The `count` of each `word` in each `language`, which is null for tokens that were given."""
-    split, given = (text.count(kept & each, language) for each in (~text.given, text.given))
-    split = split.with_columns(language_codes(split["language"].to_numpy()))
-    return pl.concat([split, given.with_columns(language=pl.lit(None, pl.String))])
+    is_given = text.sum_by_message(text.given) > 0
+    counts = text.count(kept, np.where(is_given, UNKNOWN, language))
+    return counts.with_columns(language_codes(counts["language"].to_numpy()))
 
 
 def build_vocabulary(
@@ -162,8 +162,10 @@ def _without_stop_words(
     forms: pl.DataFrame, settings: TextSettings, rules: WordRules
 ) -> pl.DataFrame:
     """With the `key` that a word's forms share. The user's stop words go in all their forms."""
-    split = split_words(pl.Series([*settings.stop_words, ""]), terms=rules.terms)
-    own = pl.Series("word", [*settings.stop_words, *filter(None, split.spellings)], pl.String)
+    own = pl.Series("word", settings.stop_words, pl.String)
+    if settings.stop_words:
+        spellings = split_words(own, terms=rules.terms).spellings
+        own = pl.concat([own, spellings.filter(spellings != "")])
     unseen = own.to_frame().with_columns(language=pl.lit(rules.main_language), count=0, given=False)
     forms = pl.concat([forms, unseen], how="vertical_relaxed")
     keys = fold(forms) if rules.fold_words else forms["word"]

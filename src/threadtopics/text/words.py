@@ -1,14 +1,25 @@
 """Split messages into words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from string import digits
 
 import numpy as np
 import polars as pl
 
-from threadtopics.offsets import offsets_of
-from threadtopics.text.chunks import number_chunks
+from threadtopics.offsets import offsets_of, sum_runs
+from threadtopics.text.chunks import (
+    CLOSES_PASTE,
+    GIVEN,
+    LINE_END,
+    OPENS_PASTE,
+    PAUSE,
+    WORD,
+    lay_out_words,
+    number_chunks,
+)
 from threadtopics.text.clean import (
     OPTIONAL_MARKS,
     PASTE_END,
@@ -22,7 +33,12 @@ from threadtopics.threads.keys import stable_hash
 
 _LETTERS = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*"
 HASHTAG = r"#[\p{L}\p{N}][\p{L}\p{M}\p{N}_]*"
-_PAUSE = rf"[.,!?;:()\[\]\n，。！？、；：{PASTE_START}{PASTE_END}]"
+_KINDS = dict.fromkeys(["", *".,!?;:()[]，。！？、；："], PAUSE) | {
+    "\n": LINE_END,
+    PASTE_START: OPENS_PASTE,
+    PASTE_END: CLOSES_PASTE,
+}
+_PAUSE = f"[{re.escape(''.join(_KINDS))}]"
 _TOKEN = rf"{HASHTAG}|[Cc](?:\+\+|#)|{_LETTERS}(?:['’]\p{{L}}+)*|{_PAUSE}"
 _END = r"(?-u:\b)"
 _TERM = "|".join(
@@ -94,50 +110,74 @@ class SplitText:
     @cached_property
     def message_of(self) -> np.ndarray:
         """The message of each token."""
-        return np.repeat(np.arange(self.n_messages, dtype=np.int32), np.diff(self.offsets))
+        return self.by_token(np.arange(self.n_messages, dtype=np.int32))
 
     @cached_property
-    def plain_spellings(self) -> pl.Series:
-        return plain_spelling(self.spellings)
+    def facts(self) -> pl.DataFrame:
+        """For each spelling: its `plain` form, whether it `is_word`, and a stable `hash`."""
+        is_number = self.spellings.str.strip_chars_start(digits) == ""
+        # All numbers share one hash.
+        hashes = stable_hash(self.spellings.set(is_number & (self.spellings != ""), "0"))
+        return self.spellings.to_frame("word").with_columns(
+            plain=plain_spelling(self.spellings),
+            is_word=looks_like_a_word(self.spellings),
+            hash=hashes,
+        )
 
-    @cached_property
-    def are_words(self) -> np.ndarray:
-        """For each spelling, `looks_like_a_word`."""
-        return looks_like_a_word(self.spellings).to_numpy()
-
-    @cached_property
+    @property
     def hashes(self) -> np.ndarray:
-        """For each token, a stable hash of its spelling, with one for all numbers."""
-        return stable_hash(self.spellings.str.replace(r"^[0-9]+$", "0"))[self.ids]
+        return self.facts["hash"].to_numpy()
+
+    @cached_property
+    def is_word(self) -> np.ndarray:
+        """For each token: it looks like a word, or was given as one."""
+        return self.facts["is_word"].to_numpy().take(self.ids) | self.given
+
+    @staticmethod
+    def with_facts(facts: pl.DataFrame, *arrays: np.ndarray) -> "SplitText":
+        """From stored `facts` and the `TEXT_ARRAYS`."""
+        text = SplitText(facts["word"], *arrays)
+        vars(text)["facts"] = facts
+        return text
+
+    def by_token(self, by_message: np.ndarray) -> np.ndarray:
+        return np.repeat(by_message, np.diff(self.offsets))
 
     def sum_by_message(self, values: np.ndarray) -> np.ndarray:
-        sums, has_tokens = np.zeros(self.n_messages, np.int64), np.diff(self.offsets) > 0
-        sums[has_tokens] = np.add.reduceat(values, self.offsets[:-1][has_tokens], dtype=np.int64)
-        return sums
+        return sum_runs(values, self.offsets)
 
     def count(self, chosen: np.ndarray, language: np.ndarray) -> pl.DataFrame:
         """The `count` of the chosen tokens for each `word` and each `language` of a message."""
         present, place = np.unique(language, return_inverse=True)
-        counts = np.bincount(
-            self.ids[chosen] * np.int64(present.size) + place[self.message_of[chosen]]
-        )
-        ids, places = np.divmod(np.flatnonzero(counts), present.size)
+        counts = np.bincount(self.cells(place).compress(chosen))
+        cells = np.flatnonzero(counts)
+        places, ids = np.divmod(cells, max(len(self.spellings), 1))
         return pl.DataFrame(
-            {"language": present[places], "word": self.spellings[ids], "count": counts[counts > 0]}
+            {"language": present[places], "word": self.spellings[ids], "count": counts[cells]}
         )
 
+    def cells(self, row: np.ndarray) -> np.ndarray:
+        """Each token's cell in a flat table of rows by spellings. `row` is for each message."""
+        cells = self.by_token(row.astype(np.int64) * len(self.spellings))
+        cells += self.ids
+        return cells
 
-TOKEN_FLAGS = ("joined", "given", "opens_line", "pasted")
+
+_TOKEN_FLAGS = ("joined", "given", "opens_line", "pasted")
+TEXT_ARRAYS = ("ids", "offsets", *_TOKEN_FLAGS)
 
 
 def join_texts(parts: Sequence[SplitText]) -> SplitText:
-    spellings, places = _number(pl.concat([part.spellings for part in parts]))
+    if len(parts) == 1:
+        return parts[0]
+    facts = pl.concat([part.facts for part in parts])
+    places = _number(facts["word"])[1]
     firsts = offsets_of(np.array([len(part.spellings) for part in parts]))
-    return SplitText(
-        spellings,
+    return SplitText.with_facts(
+        facts[np.unique(places, return_index=True)[1]],
         np.concatenate([places[first:][p.ids] for first, p in zip(firsts, parts, strict=False)]),
         offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
-        *(np.concatenate([getattr(part, name) for part in parts]) for name in TOKEN_FLAGS),
+        *(np.concatenate([getattr(part, name) for part in parts]) for name in _TOKEN_FLAGS),
     )
 
 
@@ -147,46 +187,19 @@ def split_words(
     """Split the text of each message, unless it has `tokens`, which are taken as they are."""
     is_given = np.zeros(len(text), bool) if tokens is None else tokens.is_not_null().to_numpy()
     unsplit = text.set(pl.Series(is_given), "") if is_given.any() else text
-    spellings, ids, lengths = _split(unsplit, terms)
-    given = np.zeros(ids.size, bool)
+    chunks, chunk_ids, starts = number_chunks(add_spaces(own_words(unsplit, mark_pastes=True)))
+    spelled, sizes = _split(chunks, terms)
+    n_split = len(spelled)
     if tokens is not None:
-        lists = tokens.list.drop_nulls()
-        lengths = lengths + lists.list.len().fill_null(0).to_numpy()
-        given = np.repeat(is_given, lengths)
-        split_ids, ids = ids, np.empty(given.size, np.int32)
-        n_split = len(spellings)
-        spellings, places = _number(pl.concat([spellings, _flat(lists)]))
-        ids[~given], ids[given] = places[split_ids], places[n_split:]
-
-    is_word = ~spellings.str.contains(rf"^{_PAUSE}?$").to_numpy()[ids]
-    is_word |= given & (spellings != "").to_numpy()[ids]
-    joined = np.append(False, is_word[:-1]) & ~given
-    starts = offsets_of(lengths)
-    joined[starts[:-1][lengths > 0]] = False
-    words_before = offsets_of(is_word)
-    pauses = np.flatnonzero(~is_word)
-
-    def places_of(mark: str) -> np.ndarray:
-        return pauses[(spellings == mark).to_numpy()[ids[pauses]]]
-
-    offsets = words_before[starts]
-    opens_line, pasted = np.zeros((2, offsets[-1] + 1), bool)
-    opens_line[offsets] = opens_line[words_before[places_of("\n")]] = True
-    # Cleaning may have taken the mark at the end, so a paste also ends with its message.
-    opened = places_of(PASTE_START)
-    ends = np.union1d(places_of(PASTE_END), starts)
-    closed = ends[np.searchsorted(ends, opened, "right")]
-    for first, stop in zip(words_before[opened], words_before[closed], strict=True):
-        pasted[first:stop] = True
-    return SplitText(
-        spellings,
-        ids[is_word],
-        offsets,
-        joined[is_word],
-        given[is_word],
-        opens_line[:-1],
-        pasted[:-1],
-    )
+        # A message's tokens take the place of its one, empty chunk.
+        lists = tokens.drop_nulls().list.drop_nulls()
+        chunk_ids[starts[:-1][is_given]] = sizes.size + np.arange(len(lists))
+        spelled = pl.concat([spelled, _flat(lists)])
+        sizes = np.append(sizes, lists.list.len().to_numpy())
+    spellings, ids = _number(spelled)
+    kinds = spellings.replace_strict(_KINDS, default=WORD, return_dtype=pl.UInt8).to_numpy()[ids]
+    kinds[n_split:] = np.where((spelled[n_split:] == "").to_numpy(), PAUSE, GIVEN)
+    return SplitText(spellings, *lay_out_words(chunk_ids, starts, sizes, ids, kinds))
 
 
 def standard_spelling(words: pl.Series) -> pl.Series:
@@ -205,10 +218,12 @@ def standard_spelling(words: pl.Series) -> pl.Series:
 
 def plain_spelling(words: pl.Series) -> pl.Series:
     """A standard spelling without what writers differ in: a term's case, a hamza, a nasal mark."""
-    plain = words.str.to_lowercase().str.replace_many(_VARIANT_LETTERS)
-    if plain.str.contains("\u094d", literal=True).any():
+
+    def unified(some: pl.Series) -> pl.Series:
+        plain = some.str.replace_many(_VARIANT_LETTERS)
         return plain.str.replace_all(_HINDI_NASAL, "\u0902$1$2$3$4$5")
-    return plain
+
+    return rewrite_non_ascii(words.str.to_lowercase(), unified)
 
 
 def looks_like_a_word(spellings: pl.Series) -> pl.Series:
@@ -229,9 +244,8 @@ def first_hashtag(text: pl.Series) -> pl.Series:
     return standard_spelling(tags)
 
 
-def _split(text: pl.Series, terms: bool) -> tuple[pl.Series, np.ndarray, np.ndarray]:
-    """The spellings of words and pauses, each token's place among them, and the texts' lengths."""
-    chunks, chunk_ids, n_chunks = number_chunks(add_spaces(own_words(text, mark_pastes=True)))
+def _split(chunks: pl.Series, terms: bool) -> tuple[pl.Series, np.ndarray]:
+    """The spellings of the chunks' words and pauses, and each chunk's number of them."""
     lists = _extract_all(chunks, f"{_FACE}|{_TERM}|{_TOKEN}" if terms else _TOKEN)
     written = _flat(lists)
     standard = standard_spelling(written)
@@ -242,12 +256,7 @@ def _split(text: pl.Series, terms: bool) -> tuple[pl.Series, np.ndarray, np.ndar
             as_written.str.contains(f"^(?:{_TERM}|{_CAPITAL})$"), standard
         )
         standard = standard.set(written.str.contains(f"^{_FACE}$"), ".")
-    spellings, places = _number(standard)
-    sizes = lists.list.len().to_numpy()
-    starts = offsets_of(sizes[chunk_ids])
-    shift = np.repeat(offsets_of(sizes)[chunk_ids] - starts[:-1], sizes[chunk_ids])
-    ids = places[np.arange(shift.size) + shift]
-    return spellings, ids, np.diff(starts[offsets_of(n_chunks)])
+    return standard, lists.list.len().to_numpy()
 
 
 def _extract_all(strings: pl.Series, pattern: str) -> pl.Series:
