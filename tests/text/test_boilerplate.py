@@ -79,7 +79,7 @@ def test_just_the_runs_of_an_ancestor_are_copied(seed):
         return [] if parents[message] < 0 else [texts[parents[message]], *above(parents[message])]
 
     threads = threads_of(texts, parents)
-    copied = Passages(threads.text, ~threads.text.given).copied(threads.thread, threads.depth)
+    copied = Passages(threads.text, ~threads.text.given).copied(threads.depth)
     expected = [8 * (text in above(message)) for message, text in enumerate(texts)]
     assert threads.text.sum_by_message(copied).tolist() == expected
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadtopics.text.chunks import number_chunks
-from threadtopics.text.words import _TERM, _TOKEN, first_hashtag, split_words
+from threadtopics.text.words import _TERM, _TOKEN, _for_alphabet, first_hashtag, split_words
 
 
 def listed(words):
@@ -102,10 +102,10 @@ def test_a_message_is_split_alike_whatever_stands_beside_it(texts):
 
 @given(st.lists(st.text("aabbA1-., é\n", max_size=12), min_size=1))
 def test_no_token_crosses_two_chunks(texts):
-    chunks, ids, lengths = number_chunks(pl.Series(texts))
-    pattern, stops = f"{_TERM}|{_TOKEN}", lengths.cumsum()
-    in_chunks = chunks.str.extract_all(pattern).gather(ids).to_list()
-    tokens = [list(chain(*in_chunks[first:stop])) for first, stop in pairwise([0, *stops])]
+    chunks, ids, starts = number_chunks(pl.Series(texts))
+    pattern = f"{_TERM}|{_TOKEN}"
+    in_chunks = chunks.str.extract_all(_for_alphabet(pattern, chunks)).gather(ids).to_list()
+    tokens = [list(chain(*in_chunks[first:stop])) for first, stop in pairwise(starts)]
     assert tokens == pl.Series(texts).str.extract_all(pattern).to_list()
     assert chunks.is_unique().all()
 

@@ -1,5 +1,6 @@
 """Turn the partitioned blocks' text into words, sort out those that count, and encode them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -69,10 +70,10 @@ class EncodeJob:
     templates: Repeats
 
 
-def split_block(index: int, job: SplitJob) -> None:
+def split_block(index: int, job: SplitJob) -> int:
     """Split one block into words, and detect its leaders and roles while the text is at hand."""
     if block_path(job.split, index).exists():
-        return
+        return index
     messages = read_partition(job.partitioned, index)
     threads = split_threads(messages, job.rules)
     text = threads.text
@@ -86,17 +87,20 @@ def split_block(index: int, job: SplitJob) -> None:
         arrays[ROLE_CHANCES] = job.roles.chances(messages["text"], language, trees)
     arrays["fingerprint"] = _fingerprints(text)
     save_arrays(block_path(job.split, index), arrays)
+    return index
 
 
-def sample_threads(folder: Path, n_blocks: int) -> SplitThreads:
-    """The first blocks' threads, which are a fair sample."""
+def sample_threads(folder: Path, blocks: Iterable[int]) -> SplitThreads:
+    """The first blocks' threads, which are a fair sample. It takes no more blocks than it needs."""
     parts: list[SplitThreads] = []
     n_threads = n_messages = 0
-    while len(parts) < n_blocks and sum(part.text.ids.size for part in parts) < _SAMPLE_TOKENS:
-        part = _threads(load_arrays(block_path(folder, len(parts))))
+    for index in blocks:
+        part = _threads(load_arrays(block_path(folder, index)))
         parent = np.where(part.parent < 0, -1, part.parent + n_messages)
         parts.append(replace(part, thread=part.thread + n_threads, parent=parent))
         n_threads, n_messages = n_threads + part.thread[-1] + 1, n_messages + parent.size
+        if sum(part.text.ids.size for part in parts) >= _SAMPLE_TOKENS:
+            break
     arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in _BY_MESSAGE)
     return SplitThreads(join_texts([part.text for part in parts]), *arrays)
 

@@ -1,10 +1,12 @@
 """From the input to a corpus in blocks on disk, in stages that can be resumed."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,14 +19,16 @@ from threadtopics.execution.resources import check_disk
 from threadtopics.execution.scratch import Scratch, temporary_scratch
 from threadtopics.execution.workers import Workers
 from threadtopics.pipeline import counting, encoding, linking
+from threadtopics.progress import progress
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.files.arrays import load_arrays, save_arrays
 from threadtopics.store.files.layout import CORPUS
-from threadtopics.text.near_copies import common_pairs
+from threadtopics.text.near_copies import CommonPairs, common_pairs
 from threadtopics.text.phrases import Phrase, find_phrases
-from threadtopics.text.rules import TextSettings, learn_rules
+from threadtopics.text.rules import SplitThreads, TextSettings, WordRules, learn_rules
 from threadtopics.text.vocabulary import Vocabulary, build_vocabulary, grown_vocabulary
+from threadtopics.text.words import SplitText
 from threadtopics.threads.ledger import Ledger
 
 _LANGUAGES = "languages.npz"
@@ -64,6 +68,22 @@ class InMemory:
     # The input's rows, in corpus order.
     messages: pl.DataFrame
     ledger: Ledger
+
+
+class _Sample(NamedTuple):
+    """Some threads' words, and what they tell of all the others."""
+
+    text: SplitText
+    rules: WordRules
+    kept: np.ndarray
+    pairs: CommonPairs
+
+    @staticmethod
+    def of(threads: SplitThreads, words: TextSettings | Vocabulary) -> "_Sample":
+        rules = words.rules if isinstance(words, Vocabulary) else learn_rules(threads, words)
+        kept = rules.sort_tokens(threads).kept
+        pairs = common_pairs(threads.text, kept & (rules.passages is not None))
+        return _Sample(threads.text, rules, kept, pairs)
 
 
 def most_topics(blocks: Iterable[Corpus], wanted: int) -> int:
@@ -119,15 +139,24 @@ def build_corpus(
         split_job = encoding.SplitJob(
             scratch.folder / "partitioned", split, given_rules, detector, roles
         )
-        workers.run("Splitting words", encoding.split_block, blocks, split_job)
+        with (
+            progress("Splitting words", n_blocks) as advance,
+            closing(
+                _counted(workers.map(encoding.split_block, blocks, split_job), advance)
+            ) as done,
+        ):
+            # The workers go on with the later blocks meanwhile.
+            sample = _Sample.of(encoding.sample_threads(split, done), words)
+            deque(done, 0)
         scratch.discard("partitioned")
         language = counting.languages_by_row(split, n_blocks, linked["ledger"]["messages"])
         save_arrays(scratch.folder / _LANGUAGES, {"language": language})
 
         sorted_ = scratch.subfolder("words/sorted")
         vocabulary, choices, phrases = _settle_words(
-            words, growth, split, sorted_, n_blocks, workers
+            words, growth, sample, split, sorted_, n_blocks, workers
         )
+        del sample
         repeats = counting.find_repeats(split, n_blocks, "fingerprint")
         templates = counting.find_repeats(sorted_, n_blocks, "template")
         counted = counting.find_repeats(sorted_, n_blocks, "counted_fingerprint")
@@ -197,24 +226,28 @@ def load_languages(scratch: Scratch) -> np.ndarray:
     return load_arrays(scratch.folder / _LANGUAGES)["language"]
 
 
+def _counted(blocks: Iterable[int], advance: Callable[[float], None]) -> Generator[int, None, None]:
+    for index in blocks:
+        advance(1)
+        yield index
+
+
 def _settle_words(
     words: TextSettings | Vocabulary,
     growth: Growth | None,
+    sample: _Sample,
     split: Path,
     sorted_: Path,
     n_blocks: int,
     workers: Workers,
 ) -> tuple[Vocabulary, dict[str, Any], list[Phrase]]:
-    """Sort every block's tokens, by rules that are learned from a sample if they are not given."""
-    sample = encoding.sample_threads(split, n_blocks)
-    rules = words.rules if isinstance(words, Vocabulary) else learn_rules(sample, words)
-    kept = rules.sort_tokens(sample).kept
-    pairs = common_pairs(sample.text, kept & (rules.passages is not None))
+    """Sort every block's tokens, and choose the vocabulary from those that count."""
+    text, rules, kept, pairs = sample
     job = encoding.SortJob(split, sorted_, rules, pairs, growth.first_new_row if growth else 0)
     workers.run("Finding boilerplate", encoding.sort_block, range(n_blocks), job)
     count = partial(counting.total_table, sorted_, n_blocks, "words", "language", "word")
     if isinstance(words, Vocabulary):
         return grown_vocabulary(words, count(), growth.settings) if growth else words, {}, []
-    had_words = sample.text.facts["is_word"].any()
+    had_words = text.facts["is_word"].any()
     vocabulary, choices = build_vocabulary(count(), words, rules, had_words)
-    return vocabulary, choices, find_phrases(sample.text, kept, vocabulary)
+    return vocabulary, choices, find_phrases(text, kept, vocabulary)

@@ -9,11 +9,15 @@ from threadtopics.offsets import offsets_of
 # The kinds of token. Only the first two are words.
 WORD, GIVEN, PAUSE, LINE_END, OPENS_PASTE, CLOSES_PASTE = range(6)
 _SPACE, _NEWLINE, _COMMA, _FULL_STOP, _SMALL_A = b" \n,.a"
+_STRIDE, _MIXER = 8, np.uint64(0xBF58476D1CE4E5B9)
 
 
 def number_chunks(text: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     """The distinct chunks, each chunk's place among them, and where each text's chunks start."""
-    data = np.frombuffer(text.str.join(" ").cast(pl.Binary).item() + b" ", np.uint8)
+    joined = pl.concat([text, pl.Series(["\0" * _STRIDE])]).str.join(" ").cast(pl.Binary).item()
+    data = np.frombuffer(joined, np.uint8)[:-_STRIDE]
+    # The eight bytes from each position on, so that most chunks are hashed in one step.
+    strides = np.ndarray(data.size, "<u8", joined, strides=(1,))
     is_last = (data == _SPACE) | (data == _NEWLINE)
     # A full stop belongs to a term only after a digit or a lone letter, as in "e.g.".
     is_small, is_pause = data - _SMALL_A < 26, (data == _COMMA) | (data == _FULL_STOP)
@@ -24,7 +28,7 @@ def number_chunks(text: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     ids = np.empty(lasts.size, np.int32)
     slots = np.zeros(1 << (ids.size * 5 // 4).bit_length(), np.int32)
     distinct = np.empty(data.size + lasts.size, np.uint8)
-    used = _number(data, lasts, slots, np.empty(ids.size, np.uint64), ids, distinct)
+    used = _number(data, strides, lasts, slots, np.empty(ids.size, np.uint64), ids, distinct)
     chunks = pl.Series([distinct[: used - 1].tobytes().decode()]).str.split(" ").item()
     return chunks, ids[: starts[-1]], starts
 
@@ -46,6 +50,7 @@ def lay_out_words(
 @bare_kernel
 def _number(
     data: np.ndarray,
+    strides: np.ndarray,
     lasts: np.ndarray,
     slots: np.ndarray,
     hashes: np.ndarray,
@@ -56,11 +61,14 @@ def _number(
     start = n_distinct = used = 0
     for chunk in range(lasts.size):
         stop = lasts[chunk] + (data[lasts[chunk]] != _SPACE)
-        state = np.uint64(1)
-        for position in range(start, stop):
-            state = (state ^ np.uint64(data[position])) * np.uint64(0xBF58476D1CE4E5B9)
+        state, position = np.uint64(stop - start) * _MIXER, start
+        while position < stop:
+            past = position + _STRIDE - stop
+            value = strides[position] << np.uint64(8 * past * (past > 0))
+            state = (state ^ value ^ (value >> np.uint64(32))) * _MIXER
             state ^= state >> np.uint64(29)
-        slot = np.int64(state >> np.uint64(16)) & (slots.size - 1)
+            position += _STRIDE
+        slot = np.int64(state >> np.uint64(32)) & (slots.size - 1)
         while slots[slot] and hashes[slots[slot] - 1] != state:
             slot = (slot + 1) & (slots.size - 1)
         if not slots[slot]:

@@ -101,11 +101,18 @@ def fold(words: pl.DataFrame) -> pl.Series:
 
 def _bases(keys: pl.DataFrame) -> Iterator[pl.DataFrame]:
     inflected = keys.filter(~pl.col("key").str.contains("[0-9&+#]"))
-    for (language,), own in inflected.partition_by("language", as_dict=True).items():
-        if language in _STEMMERS:
-            yield _stemmed(own["key"], _STEMMERS[language])
-        elif language in _AFFIXES:
-            yield _without_affixes(own, _AFFIXES[language])
+    by_language = inflected.partition_by("language", as_dict=True)
+    yield from pl.collect_all(
+        [
+            _without_affixes(own.lazy(), _AFFIXES[code])
+            for (code,), own in by_language.items()
+            if code in _AFFIXES
+        ],
+        engine="in-memory",
+    )
+    for (code,), own in by_language.items():
+        if code in _STEMMERS:
+            yield _stemmed(own["key"], _STEMMERS[code])
 
 
 def _stemmed(keys: pl.Series, algorithm: str) -> pl.DataFrame:
@@ -117,7 +124,7 @@ def _stemmed(keys: pl.Series, algorithm: str) -> pl.DataFrame:
     return table.filter(pl.col("base").str.len_chars() >= _SHORTEST_STEM)
 
 
-def _without_affixes(keys: pl.DataFrame, affixes: list[tuple[str, str]]) -> pl.DataFrame:
+def _without_affixes(keys: pl.LazyFrame, affixes: list[tuple[str, str]]) -> pl.LazyFrame:
     key = pl.col("key")
     forms = pl.concat(
         keys.filter(key.str.contains(pattern), ~key.is_in(_NOT_PLURALS)).select(

@@ -197,7 +197,9 @@ def split_words(
         spelled = pl.concat([spelled, _flat(lists)])
         sizes = np.append(sizes, lists.list.len().to_numpy())
     spellings, ids = _number(spelled)
-    kinds = spellings.replace_strict(_KINDS, default=WORD, return_dtype=pl.UInt8).to_numpy()[ids]
+    kinds, pauses = np.full(len(spellings), WORD, np.uint8), spellings.is_in(list(_KINDS))
+    kinds[pauses.to_numpy()] = [_KINDS[pause] for pause in spellings.filter(pauses)]
+    kinds = kinds[ids]
     kinds[n_split:] = np.where((spelled[n_split:] == "").to_numpy(), PAUSE, GIVEN)
     return SplitText(spellings, *lay_out_words(chunk_ids, starts, sizes, ids, kinds))
 
@@ -246,7 +248,8 @@ def first_hashtag(text: pl.Series) -> pl.Series:
 
 def _split(chunks: pl.Series, terms: bool) -> tuple[pl.Series, np.ndarray]:
     """The spellings of the chunks' words and pauses, and each chunk's number of them."""
-    lists = _extract_all(chunks, f"{_FACE}|{_TERM}|{_TOKEN}" if terms else _TOKEN)
+    pattern = f"{_FACE}|{_TERM}|{_TOKEN}" if terms else _TOKEN
+    lists = chunks.str.extract_all(_for_alphabet(pattern, chunks))
     written = _flat(lists)
     standard = standard_spelling(written)
     if terms:
@@ -259,14 +262,18 @@ def _split(chunks: pl.Series, terms: bool) -> tuple[pl.Series, np.ndarray]:
     return standard, lists.list.len().to_numpy()
 
 
-def _extract_all(strings: pl.Series, pattern: str) -> pl.Series:
-    """ASCII is searched four times as fast by a pattern without the classes of all scripts."""
-    narrow = pattern.replace(r"\p{L}", "[A-Za-z]").replace(r"\p{N}", "[0-9]").replace(r"\p{M}", "")
-    plain = is_ascii(strings)
-    in_ascii = strings.set(~plain, "").str.extract_all(narrow)
-    if plain.all():
-        return in_ascii
-    return in_ascii.zip_with(plain, strings.set(plain, "").str.extract_all(pattern))
+def _for_alphabet(pattern: str, strings: pl.Series) -> str:
+    """With classes of just the characters that the strings have.
+
+    The classes of all scripts are slow to compile, and make the search four times as slow.
+    """
+    written = strings.filter(~is_ascii(strings)).str.join("").item()
+    alphabet = pl.Series(sorted(set(written).union(map(chr, range(128)), "\u0301")))
+    for kind in (r"\p{L}", r"\p{M}", r"\p{N}"):
+        edges = np.flatnonzero(np.diff(alphabet.str.contains(kind), prepend=0, append=0))
+        ranges = zip(alphabet[edges[::2]], alphabet[edges[1::2] - 1], strict=True)
+        pattern = pattern.replace(kind, f"[{''.join(map('-'.join, ranges))}]")
+    return pattern
 
 
 def _flat(lists: pl.Series) -> pl.Series:
