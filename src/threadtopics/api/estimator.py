@@ -1,9 +1,9 @@
 """The scikit-learn estimator, over `fit` and `Run.apply`."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -88,7 +88,7 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
         True
         """
         with self._applied(_inputs(X)) as applied:
-            run = applied.stored
+            run = applied._labelled
             gain = held_out_gain(run.fitted.model, run.vocabulary.counts, run.blocks)
         if gain is None:
             raise InputError(
@@ -147,17 +147,18 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
     @contextmanager
     def _applied(self, inputs: list[Any]) -> Iterator[Run]:
         check_is_fitted(self)
-        with TemporaryDirectory(prefix="threadtopics-") as folder:
-            yield self.run_.apply(
-                inputs, Path(folder, "run"), jobs=self.jobs, **self._read_options(inputs)
-            )
+        applied = self.run_.apply(inputs, jobs=self.jobs, **self._read_options(inputs))
+        try:
+            yield applied
+        finally:
+            shutil.rmtree(applied._folder.parent, ignore_errors=True)
 
     def _by_row(self, run: Run, inputs: list[Any]) -> np.ndarray:
         table = run.probabilities()
         # The last row, which -1 picks, stands for a row that gave no message.
         table = np.vstack([table, np.full_like(table[:1], np.nan)])
         read = read_options_from(self._read_options(inputs))
-        table = table[messages_of_rows(run.stored, inputs, read)]
+        table = table[messages_of_rows(run._labelled, inputs, read)]
         return np.nan_to_num(table, copy=False, nan=1 / table.shape[1])
 
 

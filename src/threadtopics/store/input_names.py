@@ -20,18 +20,17 @@ def save_names(folder: Path, names: pl.DataFrame) -> None:
 def names_of(run: StoredRun) -> pl.DataFrame:
     """For a run that recorded none, those that its own table of messages holds."""
     if run.manifest.names_recorded or (run.path / NAMES).exists():
-        return _load(run.path)
+        return load_names(run.path)
     names = NamesMet()
     for batch in run.scan_messages().drop(LABEL_SCHEMA).collect_batches():
         names.add_table(batch)
     return names.table()
 
 
-def inherit_names(folder: Path, run: StoredRun) -> None:
-    """A new run that shows the words of `run` needs the names of that input as well."""
-    save_names(folder, summed([_load(folder), names_of(run)]))
+def save_joined_names(folder: Path, *tables: pl.DataFrame) -> None:
+    save_names(folder, summed(list(tables)))
 
 
-def _load(folder: Path) -> pl.DataFrame:
+def load_names(folder: Path) -> pl.DataFrame:
     with damage_reported(folder / NAMES):
         return pl.read_parquet(folder / NAMES, glob=False, hive_partitioning=False)

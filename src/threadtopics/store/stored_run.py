@@ -124,6 +124,13 @@ class StoredRun:
         """Word weights in tokens, with a row for each of `topic_ids`. Merged topics are summed."""
         return self.labeller.topic_word()
 
+    @cached_property
+    def names(self) -> pl.DataFrame:
+        """What could be names in the input. A new run that shows this one's words keeps them."""
+        from threadtopics.store.input_names import names_of
+
+        return names_of(self)
+
     @property
     def blocks(self) -> BlockFiles:
         return BlockFiles(self.path / CORPUS, self.manifest.blocks)
@@ -152,6 +159,9 @@ class StoredRun:
         for path in [self.path / MODEL, *self.blocks.paths]:
             with damage_reported(path):
                 zipfile.ZipFile(path).close()
+
+    def finish(self) -> None:
+        """Write the files that the folder still lacks."""
 
     def _scan(self, name: str) -> pl.LazyFrame:
         with damage_reported(self.file(name)):

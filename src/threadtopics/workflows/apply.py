@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
 from threadtopics.errors import RunError, option
@@ -19,9 +20,11 @@ from threadtopics.pipeline.vectors import add_vectors
 from threadtopics.progress import logger
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.encoded_texts import runs_near
+from threadtopics.store.files.journal import SECONDS_TO_WAIT
+from threadtopics.store.files.layout import MANIFEST
 from threadtopics.store.files.replace import check_not_input, check_replaceable
-from threadtopics.store.input_names import inherit_names
-from threadtopics.store.manifest import Origin
+from threadtopics.store.input_names import load_names, save_joined_names
+from threadtopics.store.manifest import Manifest, Origin
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.store.topics.edits import topic_edits
 from threadtopics.store.versions import versions
@@ -33,6 +36,28 @@ from threadtopics.workflows.writing import write_new_messages, write_summary
 _MANY_UNLIKE = 0.1
 
 
+class AppliedRun(StoredRun):
+    """Labelled messages in a folder that has no model, topic table or manifest until `finish`.
+
+    Those files take longer than a few labels. All that they need is held here, so the run that
+    was applied may be edited or removed meanwhile.
+    """
+
+    def __init__(self, path: Path, run: StoredRun, manifest: Manifest, sizes: np.ndarray) -> None:
+        self.path, self._staged, self.manifest = path, None, manifest
+        self.topic_map, self.fitted, self.labeller = run.topic_map, run.fitted, run.labeller
+        self._sizes, self._names = sizes, [load_names(path), run.names]
+
+    def write_rest(self, *, report: bool) -> None:
+        save_joined_names(self.path, *self._names)
+        write_summary(self.path, self.manifest, self.fitted, self._sizes, report=report)
+
+    def finish(self) -> None:
+        with scratch_beside(self.path, wait=SECONDS_TO_WAIT):
+            if not (self.path / MANIFEST).exists():  # Another thread may have been first.
+                self.write_rest(report=False)
+
+
 def apply_into(
     target: Path,
     run: StoredRun,
@@ -41,8 +66,8 @@ def apply_into(
     workers: Workers,
     *,
     force: bool = False,
-    report: bool = True,
-) -> None:
+    finish: bool = True,
+) -> AppliedRun:
     """Leave at `target` a run with the model, ids and edits of `run`, and the new messages."""
     if target.resolve() == run.path.resolve():
         raise RunError(f"{target} is the run being applied; choose another {option('output')}.")
@@ -68,7 +93,6 @@ def apply_into(
         themes = run.topic_map.theme_of
         write_new_messages(scratch, fitted, labels, run.topic_ids, themes, add_hashtag=add_hashtag)
 
-        inherit_names(folder, run)
         origin = Origin(run.manifest.inputs, run.manifest.ledger["messages"])
         manifest = replace(
             run.manifest,
@@ -85,8 +109,12 @@ def apply_into(
             report_by=None,
             report_baseline=None,
         )
-        write_summary(folder, manifest, fitted, labels.sizes(), report=report)
+        applied = AppliedRun(folder, run, manifest, labels.sizes())
+        if finish:
+            applied.write_rest(report=True)
         scratch.deliver(target)
+    applied.path = target
+    return applied
 
 
 def about_misfits(ledger: Ledger) -> str | None:

@@ -33,13 +33,13 @@ from threadtopics.progress import logger
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.encoded_texts import runs_near
-from threadtopics.store.files.layout import CORPUS, MODEL, NAMES, SPLITS
+from threadtopics.store.files.layout import CORPUS
 from threadtopics.store.files.replace import check_not_input, check_replaceable
 from threadtopics.store.fitted import Fitted
-from threadtopics.store.input_names import inherit_names
+from threadtopics.store.input_names import load_names, save_joined_names
 from threadtopics.store.manifest import KeptWords, Manifest, Origin, Update
 from threadtopics.store.stored_run import StoredRun
-from threadtopics.store.topics.splits import labeller_of, save_finer
+from threadtopics.store.topics.splits import labeller_of
 from threadtopics.store.versions import versions
 from threadtopics.threads.forest import Forest
 from threadtopics.threads.ledger import Ledger
@@ -97,11 +97,8 @@ def update_into(
         if found:
             fitted, manifest, ids = _by_size(fitted, manifest, labels)
         themes = manifest.topic_map().theme_of
-        fitted.save(folder / MODEL)
-        save_finer(folder / SPLITS, fitted.finer)
         write_labelled(folder, joined.messages(language), joined.schema, labels, ids, themes)
-        (joined.of_input.folder / "run" / NAMES).replace(folder / NAMES)
-        inherit_names(folder, run)
+        save_joined_names(folder, load_names(joined.of_input.folder / "run"), run.names)
         inherit_chat_weights(folder, joined.of_input.folder / "run")
         manifest = msgspec.structs.replace(
             manifest, ledger=ledger | {"basis": labels.bases()}, blocks=len(blocks)

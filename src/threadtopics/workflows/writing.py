@@ -39,10 +39,7 @@ def write_new_messages(
     *,
     add_hashtag: bool,
 ) -> None:
-    """The model and the labelled rows of a fit or an apply. Group g is the topic `ids[g]`."""
-    folder = scratch.folder / "run"
-    fitted.save(folder / MODEL)
-    save_finer(folder / SPLITS, fitted.finer)
+    """The labelled rows of a fit or an apply. Group g is the topic `ids[g]`."""
     table = MessageTable(
         spool_of(scratch),
         load_forest(scratch),
@@ -50,7 +47,7 @@ def write_new_messages(
         add_hashtag=add_hashtag,
         vector_column=fitted.space.source.column if fitted.space else None,
     )
-    write_labelled(folder, table, table.schema, labels, ids, themes)
+    write_labelled(scratch.folder / "run", table, table.schema, labels, ids, themes)
 
 
 def write_labelled(
@@ -95,7 +92,9 @@ def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:
 def write_summary(
     folder: Path, manifest: Manifest, fitted: Fitted, sizes: np.ndarray, *, report: bool = True
 ) -> None:
-    """The topic table, the manifest and the report. `sizes` follows the rising topic ids."""
+    """The model, topic table, manifest and report. `sizes` follows the rising topic ids."""
+    fitted.save(folder / MODEL)
+    save_finer(folder / SPLITS, fitted.finer)
     _write_topics(folder, manifest, fitted, BlockFiles(folder / CORPUS, manifest.blocks), sizes)
     if report:
         by, baseline = manifest.report_by, manifest.report_baseline

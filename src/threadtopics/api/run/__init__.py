@@ -74,17 +74,17 @@ class Run(Finding, Editing, Estimating, Checking, Coding, Threads, Publishing):
         from threadtopics.workflows.apply import apply_into
 
         given, read = as_inputs(inputs), read_options_from(options)
+        target = _folder_for(output)
         with open_workers(jobs, scheduler) as workers:
-            applied = written_by(
-                lambda target: apply_into(
-                    target, self.stored, given, read, workers, force=force, report=bool(output)
-                ),
-                output,
+            applied = apply_into(
+                target, self.stored, given, read, workers, force=force, finish=output is not None
             )
-        if not output:
-            # The page takes longer than a few labels, and nobody finds it without the path.
-            applied._write_page = applied.report
-        return applied
+        if output is not None:
+            return Run(target)
+        # Nobody finds these files without the path, so each can wait until it is needed.
+        run = Run._unfinished(applied)
+        run._write_page = run.report
+        return run
 
     @spelled_out
     def update(
@@ -163,9 +163,12 @@ def load(path: str | Path) -> Run:
 
 def written_by(write: Callable[[Path], None], output: str | Path | None) -> Run:
     """The run that `write` leaves at `output`, or in a temporary folder."""
-    target = temporary_folder() if output is None else Path(output).expanduser()
-    write(target)
+    write(target := _folder_for(output))
     return Run(target)
+
+
+def _folder_for(output: str | Path | None) -> Path:
+    return temporary_folder() if output is None else Path(output).expanduser()
 
 
 def temporary_folder() -> Path:

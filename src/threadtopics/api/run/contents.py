@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 import polars as pl
@@ -25,14 +25,21 @@ class Contents:
         self._stored = StoredRun(Path(path).expanduser())
         self._stored.check_files()
         self._folder = self._stored.path = self._stored.path.absolute()
-        self._opened = self._version()
+        self._opened: tuple[Path, bytes] | None = self._version()
         self._write_page: Callable[[], object] | None = None
+
+    @classmethod
+    def _unfinished(cls, stored: StoredRun) -> Self:
+        run = cls.__new__(cls)
+        run._stored, run._folder, run._opened, run._write_page = stored, stored.path, None, None
+        return run
 
     @property
     def path(self) -> Path:
         """The run's folder."""
         write_page, self._write_page = self._write_page, None
         if write_page:
+            self._opened_run()
             write_page()
         return self._folder
 
@@ -69,7 +76,7 @@ class Contents:
         >>> run.scan_messages().filter(topic=2).head(3).collect().height
         3
         """
-        return self.stored.scan_messages()
+        return self._labelled.scan_messages()
 
     @property
     def vocabulary(self) -> list[str]:
@@ -94,7 +101,7 @@ class Contents:
         >>> run.probabilities().shape == (run.messages.height, run.topics.height)
         True
         """
-        table = np.empty((self.ledger["messages"], self.topics.height), np.float32)
+        table = np.empty((self.ledger["messages"], self._labelled.topic_ids.size), np.float32)
         for rows, probabilities in self.probability_blocks():
             table[rows] = probabilities
         return table
@@ -107,7 +114,7 @@ class Contents:
         """
         from threadtopics.workflows.probabilities import probability_blocks
 
-        return map(ProbabilityBlock._make, probability_blocks(self.stored))
+        return map(ProbabilityBlock._make, probability_blocks(self._labelled))
 
     @property
     def manifest(self) -> dict[str, Any]:
@@ -117,13 +124,20 @@ class Contents:
     @property
     def ledger(self) -> RowCounts:
         """What became of every row of the input."""
-        return cast(RowCounts, self.stored.manifest.ledger)
+        return cast(RowCounts, self._labelled.manifest.ledger)
 
     def __fspath__(self) -> str:
         """So that a run will do wherever its folder does."""
         return str(self.path)
 
+    @property
+    def _labelled(self) -> StoredRun:
+        """`stored`, for what needs only the labels and not a finished folder."""
+        return self.stored if self._opened else self._stored
+
     def _opened_run(self) -> StoredRun:
+        if not self._opened:
+            self._stored.finish()
         if self._opened != (version := self._version()):
             self._stored, self._opened = StoredRun(self._folder), version
         return self._stored
