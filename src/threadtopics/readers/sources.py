@@ -16,7 +16,7 @@ from threadtopics.readers.checks.plain_text import is_markup, is_table
 from threadtopics.readers.contract import BATCH_ROWS, ROW, Chunk, Record
 from threadtopics.readers.files.content import File
 from threadtopics.readers.json.documents import read_document
-from threadtopics.readers.json.flatten import columns_of
+from threadtopics.readers.json.flatten import columns_of, plain_table
 from threadtopics.readers.json.lines import too_deep
 from threadtopics.readers.json.nesting import Unnester
 from threadtopics.readers.json.records import json_layout, read_fields, read_records
@@ -73,14 +73,13 @@ class Source:
     def records(self, reading: Reading) -> Iterator[Chunk]:
         """Objects, or a table's rows as objects."""
         if self.file and self.is_json:
-            self.state_encoding(reading)
-            for chunk in read_records(self.file, self.container, reading):
+            for chunk in self._chunks(self.file, reading):
                 if reading.log.names:
                     reading.log.names.add_records(chunk[0])
                 yield chunk
             return
         for frame in self.frames(reading):
-            for part in frame.iter_slices(5_000):
+            for part in frame.iter_slices(reading.sample_rows or 5_000):
                 yield part.drop(ROW).to_dicts(), part[ROW].to_list()
 
     def frames(
@@ -97,8 +96,8 @@ class Source:
             people = sorted(filter(names_people, keys.difference(fields)))
             frames = _joined(read_fields(self.file, [*fields, *people], reading), self.name)
             return (frame.drop(people) for frame in _shown(frames, reading))
-        if self.is_json:
-            chunks = self.records(reading)
+        if self.file and self.is_json:
+            chunks = self._chunks(self.file, reading)
             return _joined((self._frame(chunk, reading) for chunk in chunks), self.name)
         if self.container == "csv":
             self.state_encoding(reading)
@@ -130,12 +129,24 @@ class Source:
                 for records, _ in self.records(reading.ahead()):
                     reading.log.names.add_records(records, self.file.path.stem)
 
+    def _chunks(self, file: File, reading: Reading) -> Iterator[Chunk]:
+        self.state_encoding(reading)
+        yield from read_records(file, self.container, reading)
+
     def _frame(self, chunk: Chunk, reading: Reading) -> pl.DataFrame:
-        try:
-            records, lines = Unnester(reading.options).flat(chunk)
-            columns = columns_of(records, self.name)
-        except RecursionError:
-            raise too_deep(self.name, f"from line {chunk[1][0]:,} on,") from None
+        (records, lines), names = chunk, reading.log.names
+        if (table := plain_table(records)) is not None:
+            if names:
+                names.add_flat_records(table)
+            columns = table.get_columns()
+        else:
+            if names:
+                names.add_records(records)
+            try:
+                records, lines = Unnester(reading.options).flat(chunk)
+                columns = columns_of(records, self.name)
+            except RecursionError:
+                raise too_deep(self.name, f"from line {lines[0]:,} on,") from None
         columns = [c.alias(displaced(ROW)) if c.name == ROW else c for c in columns]
         return pl.DataFrame([*columns, pl.Series(ROW, lines, pl.Int64)])
 
@@ -157,14 +168,16 @@ class Source:
 
 
 def frame_source(frame: Any, name: str) -> Source:
-    return Source(name, "frame", None, lambda _: frame_batches(frame, name))
+    return Source(
+        name, "frame", None, lambda reading: frame_batches(frame, name, reading.sample_rows)
+    )
 
 
 def open_source(file: File, known: Weights) -> Source:
     """Tell a file's container from its first bytes. `known` names mark a table's header."""
     start = file.head()
     if start.startswith(b"PAR1"):
-        return Source(file.name, "parquet", file, lambda _: _parquet(file))
+        return Source(file.name, "parquet", file, lambda reading: _parquet(file, reading))
     if start.startswith((b"PK\x03\x04", OLD_EXCEL)):
         return Source(file.name, "xlsx", file, lambda reading: _sheets(file, known, reading))
     if _MAIL_START.match(start.removeprefix(b"\xef\xbb\xbf")):
@@ -209,11 +222,11 @@ def _filtered_keys(sample: list[Record], reading: Reading) -> Iterator[str]:
             yield wanted  # It may first appear late.
 
 
-def _parquet(file: File) -> Iterator[pl.DataFrame]:
+def _parquet(file: File, reading: Reading) -> Iterator[pl.DataFrame]:
     content = file.whole()
     # Polars opens no path that is not UTF-8.
     with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream:
-        yield from frame_batches(pl.scan_parquet(stream), file.name)
+        yield from frame_batches(pl.scan_parquet(stream), file.name, reading.sample_rows)
 
 
 def _sheets(file: File, known: Weights, reading: Reading) -> Iterator[pl.DataFrame]:

@@ -12,6 +12,7 @@ from threadtopics.threads.trees import cut_loops, depth_first, skip_nodes
 CHAT_GAP_MINUTES = 10
 # A thread must fit in memory, and a busy channel may never pause.
 LONGEST_CHAT_RUN = 50_000
+_SOUGHT_AT_ONCE = 1 << 20
 
 
 class Fate(IntEnum):
@@ -133,8 +134,13 @@ def _choose_among_equal_ids(keys: Keys, fate: np.ndarray) -> np.ndarray:
 
 
 def _find_parents(ids: np.ndarray, parent_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    parent = np.searchsorted(ids, parent_ids).clip(max=ids.size - 1).astype(np.int32)
-    parent[ids[parent] != parent_ids] = -1
+    parent = np.empty(ids.size, np.int32)
+    for start in range(0, ids.size, _SOUGHT_AT_ONCE):
+        # In order, each search runs through memory that the last has just fetched.
+        nodes = start + np.argsort(parent_ids[start : start + _SOUGHT_AT_ONCE])
+        sought = parent_ids[nodes]
+        found = np.searchsorted(ids, sought).clip(max=ids.size - 1)
+        parent[nodes] = np.where(ids[found] == sought, found, -1)
     link = np.full(ids.size, Fate.MISSING_PARENT, np.uint8)
     link[parent >= 0] = Fate.REPLY
     link[parent_ids == NO_KEY] = Fate.ROOT

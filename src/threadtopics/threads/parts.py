@@ -10,7 +10,7 @@ _SIZE_BYTES = 8
 
 
 def append_part(path: Path, part: pl.DataFrame) -> None:
-    data = part.write_ipc(None, compression="lz4").getbuffer()
+    data = part.write_ipc(None).getbuffer()
     with path.open("ab") as file:
         file.write(len(data).to_bytes(_SIZE_BYTES))
         file.write(data)

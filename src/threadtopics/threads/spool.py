@@ -1,4 +1,7 @@
-"""Batches of messages kept on disk, in input order, while the forest is built from their keys."""
+"""Batches of messages kept on disk, in input order, while the forest is built from their keys.
+
+They are not compressed, which would save a third of the space and take seven times as long.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -32,7 +35,8 @@ class Spool:
             schema = pl.read_ipc_schema(path)
             present = [name for name in columns if name in schema] if columns else None
             with path.open("rb") as file:  # A path would be read as a glob pattern.
-                batch = pl.read_ipc(file, columns=present)
+                # Polars maps a file to memory, and a mapped file must not be rewritten.
+                batch = pl.read_ipc(file if columns else file.read(), columns=present)
             yield slice(first, first + batch.height), batch
             first += batch.height
 
@@ -47,12 +51,12 @@ class Spool:
     def rewrite(self, change: Callable[[slice, pl.DataFrame], pl.DataFrame]) -> None:
         """Replace each batch by one with the same rows."""
         for path, (span, batch) in zip(self._paths(), self.batches(), strict=True):
-            change(span, batch).write_ipc(path, compression="lz4")
+            change(span, batch).write_ipc(path)
 
     def _store(self, numbered: tuple[int, pl.DataFrame]) -> Keys:
         index, batch = numbered
         rows = batch.drop(PRIVATE_COLUMNS, strict=False)
-        rows.write_ipc(self.folder / f"{index:08}.arrow", compression="lz4")
+        rows.write_ipc(self.folder / f"{index:08}.arrow")
         return row_keys(batch)
 
     def _paths(self) -> list[Path]:

@@ -6,7 +6,7 @@ each field the short values are kept. Of the messages' own text, only who is men
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -94,6 +94,12 @@ class NamesMet:
         for column in table:
             self._add_column(column.name, column)
 
+    def add_flat_records(self, table: pl.DataFrame) -> None:
+        """JSON objects with nothing nested, which are columns already."""
+        owner = _owner("", set(table.columns))
+        for column in table:
+            self._add_column(_field(owner, column.name), column)
+
     def add_records(self, records: Sequence[Any], within: str = "") -> None:
         """JSON objects. A field is called by its last two keys, such as `user.name`."""
         pending: list[tuple[str, str, Sequence[Any]]] = [("", within, records)]
@@ -101,7 +107,7 @@ class NamesMet:
             outer, key, values = pending.pop()
             kinds = set(map(type, values))
             if str in kinds:
-                self._hold(f"{outer}.{key}" if outer else key, _only(str, values, kinds))
+                self._hold(_field(outer, key), _only(str, values, kinds))
             if list in kinds:
                 pending.append((outer, key, list(chain.from_iterable(_only(list, values, kinds)))))
             if dict in kinds:
@@ -110,8 +116,7 @@ class NamesMet:
                 if len(keys) > _MOST_FIELDS:
                     pending.append((key, "*", [*keys, *(v for o in objects for v in o.values())]))
                 else:
-                    # Beside a handle, `name` is a person's, whatever the object is called.
-                    owner = key if keys.isdisjoint(_HANDLE_KEYS) or "name" not in keys else "user"
+                    owner = _owner(key, keys)
                     pending += [(owner, k, [o[k] for o in objects if k in o]) for k in keys]
         if self._n_waiting > _VALUES_AT_ONCE:
             self._take_waiting()
@@ -189,6 +194,15 @@ class NamesMet:
 
 def summed(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(tables).group_by("field", "value").agg(pl.sum("count"))
+
+
+def _owner(key: str, keys: Set[str]) -> str:
+    """Beside a handle, `name` is a person's, whatever the object is called."""
+    return key if keys.isdisjoint(_HANDLE_KEYS) or "name" not in keys else "user"
+
+
+def _field(owner: str, key: str) -> str:
+    return f"{owner}.{key}" if owner else key
 
 
 def _only(kind: type, values: Sequence[Any], kinds: set[type]) -> Sequence[Any]:

@@ -2,9 +2,9 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import polars as pl
@@ -29,10 +29,10 @@ def columns_of(records: Sequence[Record], file_name: str) -> list[pl.Series]:
     pending = [("", records, 0)]
     while pending:
         prefix, objects, level = pending.pop(0)
-        keys = dict.fromkeys(chain.from_iterable(objects))
+        keys = _keys(objects)
         check_width(len(columns) + len(keys), file_name)
         for key in keys:
-            name, values = as_text(f"{prefix}{key}") or "", [record.get(key) for record in objects]
+            name, values = as_text(f"{prefix}{key}") or "", _values(objects, key)
             if level < _LEVELS_OPENED and _holds_objects(values):
                 inner = [value or {} for value in values]
                 if len(set(chain.from_iterable(inner))) <= _FIELDS_OPENED:
@@ -42,26 +42,26 @@ def columns_of(records: Sequence[Record], file_name: str) -> list[pl.Series]:
     return list(columns.values())
 
 
+def plain_table(records: Sequence[Record]) -> pl.DataFrame | None:
+    """A column for each key, if each holds only text, only numbers or only true and false."""
+    keys = _keys(records)
+    if not 0 < len(keys) <= _FIELDS_OPENED or any(as_text(key) != key for key in keys):
+        return None
+    columns = {}
+    for key in keys:
+        if (column := _plain_column(key, _values(records, key))) is None:
+            return None
+        columns[key] = column
+    return pl.DataFrame(columns)
+
+
 def typed_column(name: str, values: list[Any]) -> pl.Series:
     """Values of mixed types, and numbers that no column type holds exactly, become text."""
+    if (column := _plain_column(name, values)) is not None:
+        return column
     kinds = set(map(type, values)) - {type(None)}
-    if kinds == {str}:
-        with suppress(UnicodeEncodeError):
-            return pl.Series(name, values, pl.String)
-    dtype = _DTYPES.get(frozenset(kinds))
-    if dtype:
-        low, high = (-(2**63), 2**63) if dtype == pl.Int64 else (-(2**53), 2**53)
-        whole = (
-            list(filter(None, values))
-            if dtype == pl.Int64
-            else [v for v in values if type(v) is int]
-        )
-        if not whole or low <= min(whole) <= max(whole) < high:
-            return pl.Series(name, values, dtype, strict=False)
     if kinds == {list} and set(map(type, chain.from_iterable(filter(None, values)))) <= {str}:
         return text_lists(name, values)
-    if not kinds:
-        return pl.Series(name, dtype=pl.Null).clear(len(values))
     # Polars is never shown a nested value: working out its type can take minutes.
     return pl.Series(name, [as_text(value) for value in values], pl.String)
 
@@ -92,6 +92,39 @@ def as_text(value: Any) -> str | None:
     )
 
 
+def _keys(objects: Sequence[Record]) -> Collection[str]:
+    """In the order in which they first appear. Usually the first object has them all."""
+    if objects and len(set().union(*objects)) == len(objects[0]):
+        return objects[0].keys()
+    return dict.fromkeys(chain.from_iterable(objects))
+
+
+def _values(objects: Sequence[Record], key: str) -> list[Any]:
+    return list(map(dict.get, objects, repeat(key)))
+
+
+def _plain_column(name: str, values: list[Any]) -> pl.Series | None:
+    """None unless one type of column holds every value as it is."""
+    first = _first(values)
+    if first is None:
+        return pl.Series(name, dtype=pl.Null).clear(len(values))
+    if type(first) is str:
+        with suppress(TypeError, UnicodeEncodeError):
+            return pl.Series(name, values, pl.String)
+    dtype = _DTYPES.get(frozenset(map(type, values)) - {type(None)})
+    if not dtype:
+        return None
+    if dtype == pl.Int64:
+        limit, whole = 2**63, list(filter(None, values))
+    else:
+        limit, whole = 2**53, [value for value in values if type(value) is int]
+    is_exact = not whole or -limit <= min(whole) <= max(whole) < limit
+    return pl.Series(name, values, dtype, strict=False) if is_exact else None
+
+
+def _first(values: list[Any]) -> Any:
+    return next((value for value in values if value is not None), None)
+
+
 def _holds_objects(values: list[Any]) -> bool:
-    first = next((value for value in values if value is not None), None)
-    return isinstance(first, dict) and set(map(type, values)) <= {dict, type(None)}
+    return isinstance(_first(values), dict) and set(map(type, values)) <= {dict, type(None)}

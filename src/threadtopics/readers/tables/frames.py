@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from threadtopics.errors import InputError
@@ -16,11 +17,11 @@ def is_frame(value: Any) -> bool:
     return isinstance(value, pl.DataFrame | pl.LazyFrame) or hasattr(value, "iloc")
 
 
-def frame_batches(frame: Any, name: str) -> Iterator[pl.DataFrame]:
-    """Batches with plain column types and row numbers from 1."""
+def frame_batches(frame: Any, name: str, n_rows: int | None = None) -> Iterator[pl.DataFrame]:
+    """Batches with plain column types and row numbers from 1. `n_rows` may ask for the first."""
     done = 0
     try:
-        for batch in _slices(frame, name):
+        for batch in _slices(frame.head(n_rows) if n_rows else frame, name):
             rows = pl.int_range(done + 1, done + 1 + batch.height, dtype=pl.Int64, eager=True)
             done += batch.height
             yield _plain(batch).with_columns(rows.alias(ROW))
@@ -58,10 +59,10 @@ def _from_pandas(name: str, column: Any) -> list[pl.Series]:
             array = array.astype(f"{array.dtype.kind}8[us]")
         if array.dtype != object:
             return [pl.Series(name, array, nan_to_null=True)]
-    values = [
-        None if missing else value.tolist() if hasattr(value, "tolist") else value
-        for value, missing in zip(column.astype(object), column.isna(), strict=True)
-    ]
+    values = np.where(column.isna(), None, column.astype(object)).tolist()
+    if set(map(type, values)) <= {str, type(None)}:
+        return [typed_column(name, values)]
+    values = [value.tolist() if hasattr(value, "tolist") else value for value in values]
     values = [list(value) if isinstance(value, tuple) else value for value in values]
     if any(isinstance(value, dict) for value in values):
         return columns_of([{name: value} for value in values], name)
