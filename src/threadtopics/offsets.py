@@ -11,8 +11,8 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
 
 
 def sum_runs(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The sum of each run of whole numbers or flags. The last one ends with the values."""
-    sums, is_filled = np.zeros(offsets.size - 1, np.int64), np.diff(offsets) > 0
-    kind = np.promote_types(values.dtype, np.int32)
-    sums[is_filled] = np.add.reduceat(values, offsets[:-1][is_filled], dtype=kind)
+    """The sum of each run. The last one ends with the values."""
+    sums = np.zeros(offsets.size - 1, np.promote_types(values.dtype, np.int32))
+    is_filled = np.diff(offsets) > 0
+    sums[is_filled] = np.add.reduceat(values, offsets[:-1][is_filled], dtype=sums.dtype)
     return sums

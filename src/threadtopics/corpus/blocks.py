@@ -1,5 +1,6 @@
 """A corpus in blocks of whole threads, and the rounds that a model runs over them."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -42,6 +43,8 @@ Counts = dict[str, np.ndarray | Rows]
 # (block, its state, what all blocks share) -> (its new state, counts). It is a module-level
 # function and changes none of its arguments, so it can run again, or on another machine.
 Step = Callable[[Corpus, Arrays, Any], tuple[Arrays, Counts]]
+# The part of a state that a step could compute again. It is lost when the state goes to disk.
+AT_HAND = "at_hand"
 
 
 class Blocks:
@@ -57,7 +60,9 @@ class Blocks:
         self.n_words = parts[0].n_words
         self.n_messages = self.n_threads = self.n_tokens = 0
         self.word_counts = np.zeros(self.n_words, np.int64)
+        self._tokens_before = []
         for part in parts:
+            self._tokens_before.append(self.n_tokens)
             self.n_messages += part.n_messages
             self.n_threads += part.n_threads
             self.n_tokens += part.n_tokens
@@ -83,21 +88,32 @@ class Blocks:
         return compute()
 
     def round(
-        self, step: Step, shared: Any, advance: Callable[[float], None] = lambda share: None
+        self,
+        step: Step,
+        shared: Any,
+        advance: Callable[[float], None] = lambda share: None,
+        tokens: int | None = None,
     ) -> Arrays:
-        """Run `step` on every block, and sum the counts in block order.
+        """Run `step` on every block, or on the first that reach `tokens`, and sum its counts.
 
-        A block's state is empty at first. `advance` gets the share of the round just finished.
+        They are summed in block order. A block's state is empty at first.
+        `advance` gets the share of the round just finished.
         """
 
         def run(index: int) -> Counts:
             self._states[index], counts = step(self.parts[index], self._states[index], shared)
             return counts
 
-        results = ordered_map(run, range(len(self.parts)), self.jobs, pool=self._pool)
-        return self._sum(results, advance)
+        n_blocks = self._reaching(tokens)
+        results = ordered_map(run, range(n_blocks), self.jobs, pool=self._pool)
+        return self._sum(results, n_blocks, advance)
 
-    def _sum(self, results: Iterable[Counts], advance: Callable[[float], None]) -> Arrays:
+    def _reaching(self, tokens: int | None) -> int:
+        return bisect_left(self._tokens_before, tokens) if tokens else len(self.parts)
+
+    def _sum(
+        self, results: Iterable[Counts], n_blocks: int, advance: Callable[[float], None]
+    ) -> Arrays:
         totals: Arrays = {}
         for counts in results:
             for name, part in counts.items():
@@ -110,7 +126,7 @@ class Blocks:
                     totals[name] += part
                 else:
                     totals[name] = np.array(part)
-            advance(1 / len(self.parts))
+            advance(1 / n_blocks)
         return totals
 
 

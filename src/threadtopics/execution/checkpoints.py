@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from threadtopics.corpus.blocks import Arrays, Blocks, Counts, Step
+from threadtopics.corpus.blocks import AT_HAND, Arrays, Blocks, Counts, Step
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.execution.workers import Workers
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.files.arrays import load_arrays, load_json, save_arrays, save_json
 
 # Below this size the blocks and their states stay in memory between checkpoints.
-TOKENS_HELD_IN_MEMORY = 5_000_000
+TOKENS_HELD_IN_MEMORY = 3_000_000
 SECONDS_BETWEEN_CHECKPOINTS = 2.0
 
 
@@ -60,7 +60,11 @@ class ResumableBlocks(Blocks):
         return result
 
     def round(
-        self, step: Step, shared: Any, advance: Callable[[float], None] = lambda share: None
+        self,
+        step: Step,
+        shared: Any,
+        advance: Callable[[float], None] = lambda share: None,
+        tokens: int | None = None,
     ) -> Arrays:
         call = self._calls
         if str(call) in self._ends:
@@ -68,21 +72,22 @@ class ResumableBlocks(Blocks):
 
         def compute() -> Arrays:
             if self._on_disk:
-                totals = self._round_on_disk(call, step, shared, advance)
+                totals = self._round_on_disk(call, step, shared, advance, self._reaching(tokens))
             else:
-                totals = Blocks.round(self, step, shared, advance)
+                totals = Blocks.round(self, step, shared, advance, tokens)
             self._last_round = call
             return totals
 
         return self.remember(compute)
 
     def _round_on_disk(
-        self, call: int, step: Step, shared: Any, advance: Callable[[float], None]
+        self, call: int, step: Step, shared: Any, advance: Callable[[float], None], n_blocks: int
     ) -> Arrays:
         after = self._folder / f"states-{call}"
         after.mkdir(exist_ok=True)
         job = _RoundJob(step, shared, self._states_folder(self._last_round), after)
-        return self._sum(self._workers.map_blocks(_step_on_disk, self._paths, job), advance)
+        results = self._workers.map_blocks(_step_on_disk, self._paths[:n_blocks], job)
+        return self._sum(results, n_blocks, advance)
 
     def _checkpoint(self) -> None:
         for call, result in self._unsaved.items():
@@ -92,7 +97,7 @@ class ResumableBlocks(Blocks):
         if states and not self._on_disk:
             states.mkdir(exist_ok=True)
             for path, state in zip(self._paths, self._states, strict=True):
-                save_arrays(states / path.name, state)
+                _save_state(states / path.name, state)
         checkpoint = {"ends": self._ends, "last_round": self._last_round}
         save_json(self._folder / "checkpoint.json", checkpoint)
         for stale in set(self._folder.glob("states-*")) - {states}:
@@ -104,7 +109,13 @@ class ResumableBlocks(Blocks):
 
 
 def _step_on_disk(block: Corpus, path: Path, job: _RoundJob) -> Counts:
-    state = load_arrays(job.states_before / path.name) if job.states_before else {}
+    # An earlier round may have left this block out.
+    before = job.states_before and job.states_before / path.name
+    state = load_arrays(before) if before and before.exists() else {}
     state, counts = job.step(block, state, job.shared)
-    save_arrays(job.states_after / path.name, state)
+    _save_state(job.states_after / path.name, state)
     return counts
+
+
+def _save_state(path: Path, state: Arrays) -> None:
+    save_arrays(path, {name: array for name, array in state.items() if name != AT_HAND})

@@ -17,6 +17,7 @@ import numpy as np
 from threadtopics.compiled import vector_kernel
 from threadtopics.corpus.blocks import Arrays
 from threadtopics.corpus.corpus import CENTRALITY, UNKNOWN_WORDS, Corpus
+from threadtopics.models.leadbp.documents import pool_words
 
 SAMPLE_TOKENS = 1_000_000
 
@@ -123,10 +124,10 @@ def words_in_threads(corpus: Corpus) -> np.ndarray:
 
 def uses_in_own_thread(corpus: Corpus) -> np.ndarray:
     """For each token, how often its thread uses that word."""
-    thread = np.repeat(corpus.thread_of, corpus.lengths).astype(np.int64)
-    pairs = thread * corpus.n_words + corpus.word_ids
-    _, pair_of, uses = np.unique(pairs, return_inverse=True, return_counts=True)
-    return uses[pair_of]
+    threads = pool_words(corpus, corpus.thread_of)
+    firsts = np.repeat(threads.entry_starts[:-1], np.diff(corpus.offsets[corpus.thread_starts]))
+    entries = threads.token_entries + firsts
+    return np.bincount(entries).take(entries)
 
 
 def _has_known_word(corpus: Corpus) -> np.ndarray:

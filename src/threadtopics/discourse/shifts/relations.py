@@ -9,6 +9,7 @@ from threadtopics.chances import softmax
 from threadtopics.compiled import vector_kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.discourse.roles.classifier import ROLES, role_chances
+from threadtopics.sparse import sum_rows
 
 Features = dict[str, np.ndarray]
 
@@ -36,6 +37,11 @@ def sum_relatives(
     return above, below
 
 
+def sum_by_thread(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
+    every = np.arange(corpus.n_messages)
+    return sum_rows(rows, every, np.ones_like(every), corpus.thread_starts)
+
+
 def blend(corpus: Corpus, rows: np.ndarray, decay: float) -> np.ndarray:
     """Each message's row, plus a part of those up and down its tree."""
     blended, below = sum_relatives(corpus, rows, decay)
@@ -49,7 +55,7 @@ def vector_features(corpus: Corpus, vectors: np.ndarray, substance: np.ndarray) 
     """What is known of a reply before any topic is. A root's values mean nothing."""
     weighted, parent = vectors * substance[:, None], corpus.parent
     above, below = sum_relatives(corpus, weighted)
-    threads = np.add.reduceat(weighted, corpus.thread_starts[:-1])
+    threads = sum_by_thread(corpus, weighted)
     cosines, depth = np.zeros((4, corpus.n_messages), np.float32), np.zeros_like(parent)
     _cosines(parent, corpus.thread_of, weighted, above, below, threads, cosines, depth)
     near = dict(zip(("parent", "ancestors", "thread", "branch"), cosines, strict=True))
@@ -88,7 +94,7 @@ def topic_features(corpus: Corpus, evidence: np.ndarray, beliefs: np.ndarray) ->
     """From each message's own log evidence and its final probabilities: messages by topics."""
     parent = corpus.parent
     above, _ = sum_relatives(corpus, evidence - evidence.max(axis=1, keepdims=True))
-    own, threads = softmax(evidence), np.add.reduceat(beliefs, corpus.thread_starts[:-1])
+    own, threads = softmax(evidence), sum_by_thread(corpus, beliefs)
     threads /= threads.sum(axis=1, keepdims=True)
     for_ancestors = evidence[np.arange(parent.size), above.argmax(axis=1)]
     return {

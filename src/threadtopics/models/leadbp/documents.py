@@ -7,7 +7,7 @@ import numpy as np
 from threadtopics.compiled import bare_kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.leadbp.linear_algebra import Sparse
-from threadtopics.offsets import offsets_of
+from threadtopics.offsets import offsets_of, sum_runs
 
 _MOST_DISCOUNTED_COPIES = 100
 
@@ -47,10 +47,10 @@ class Documents(NamedTuple):
 
     def tf_idf(self, idf: np.ndarray, lengths: np.ndarray) -> Sparse:
         """With each row scaled to its length."""
-        rows, values = self.rows, idf[self.words] / self.token_weights
-        scales = lengths / np.sqrt(np.bincount(rows, values**2, self.n_documents) + 1e-20)
-        values *= scales.astype(np.float32)[rows]
-        return Sparse(rows, self.words, values, (self.n_documents, idf.size))
+        values = idf.take(self.words) / self.token_weights
+        scales = lengths / np.sqrt(sum_runs(values**2, self.entry_starts) + 1e-20)
+        values *= np.repeat(scales.astype(np.float32), np.diff(self.entry_starts))
+        return Sparse(self.rows, self.words, values, (self.n_documents, idf.size))
 
 
 def copy_weights(corpus: Corpus) -> np.ndarray:

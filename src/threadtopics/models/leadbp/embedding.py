@@ -1,6 +1,7 @@
 """A vector for each message, from word vectors that are learned from the corpus itself."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from threadtopics.compiled import bare_kernel
 from threadtopics.corpus.corpus import VECTORS, Corpus
 from threadtopics.discourse.shifts.relations import sum_relatives
 from threadtopics.models.leadbp.documents import pool_words
-from threadtopics.models.leadbp.linear_algebra import main_axes, to_unit_rows
+from threadtopics.models.leadbp.linear_algebra import Sparse, main_axes, to_unit_rows
 from threadtopics.models.leadbp.tuning import Tuning
 from threadtopics.models.simd.lanes import (
     LANES,
@@ -21,6 +22,7 @@ from threadtopics.models.simd.lanes import (
     store,
     total,
 )
+from threadtopics.parallel import ordered_map
 
 _MESSAGES_FOR_MEANS = 30_000
 _LEAST_REPLIES_AN_AXIS = 10
@@ -71,19 +73,23 @@ class Embedding(NamedTuple):
         return vectors
 
 
-def learn_embedding(sample: Corpus, tuning: Tuning, random: np.random.Generator) -> Embedding:
+def learn_embedding(
+    sample: Corpus, tuning: Tuning, random: np.random.Generator, jobs: int = 1
+) -> Embedding:
     """Latent semantic analysis of messages and threads together.
 
     Threads bring together the words of a subject, which short messages rarely do alone.
     """
-    messages = pool_words(sample, np.arange(sample.n_messages))
-    idf = messages.idf()
+    levels = np.arange(sample.n_messages), sample.thread_of
+    documents = list(ordered_map(partial(pool_words, sample), levels, jobs))
+    idf = documents[0].idf()
     # Copies of one message would otherwise take an axis, or all of them.
     weights = (sample.lengths > 0) / sample.copies
     thread_lengths = tuning.thread_weight * np.sqrt(np.bincount(sample.thread_of, weights))
-    matrix = messages.tf_idf(idf, np.sqrt(weights))
-    matrix = matrix.above(pool_words(sample, sample.thread_of).tf_idf(idf, thread_lengths))
-    axes, singular_values = main_axes(matrix, tuning.axes, random)
+    scaled = zip(documents, (np.sqrt(weights), thread_lengths), strict=True)
+    matrix = Sparse.above(*ordered_map(lambda each: each[0].tf_idf(idf, each[1]), scaled, jobs))
+    del documents, scaled
+    axes, singular_values = main_axes(matrix, tuning.axes, random, jobs)
     word_vectors = padded_copy(axes * np.sqrt(singular_values) * idf[:, None], np.float32)
     uncentred = Embedding(
         word_vectors, np.zeros(word_vectors.shape[1], np.float32), np.zeros((0, 0))

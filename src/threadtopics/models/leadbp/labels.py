@@ -9,7 +9,7 @@ import numpy as np
 from threadtopics.chances import softmax
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.discourse.shifts.detector import logistic
-from threadtopics.discourse.shifts.relations import Features, blend, topic_features
+from threadtopics.discourse.shifts.relations import Features, blend, sum_by_thread, topic_features
 from threadtopics.models.contract import Inference
 from threadtopics.models.leadbp.beliefs import keep_two
 from threadtopics.models.leadbp.documents import pool_words
@@ -46,7 +46,7 @@ class Labelling:
     def certainty_features(self) -> Features:
         """What tells whether a message's likeliest topic is really its subject."""
         corpus, reading, topics = self._corpus, self._reading, self.beliefs.argmax(axis=1)
-        by_thread = np.add.reduceat(self._alone, corpus.thread_starts[:-1])
+        by_thread = sum_by_thread(corpus, self._alone)
         by_thread /= np.diff(corpus.thread_starts)[:, None]
         weighted = reading.vectors * reading.substance[:, None]
         blended = to_unit_rows(blend(corpus, weighted, self._parameters.reader.tuning.blend))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from threadtopics.compiled import bare_kernel
-from threadtopics.models.simd.lanes import LANES, load32, padded, padded_zeros, store
+from threadtopics.models.simd.lanes import LANES, load32, padded, padded_copy, padded_zeros, store
+from threadtopics.parallel import ordered_map
 
 # A randomised SVD finds its last few axes poorly.
 _SPARE_AXES = 6
@@ -17,6 +18,7 @@ _POWER_STEPS = 3
 _K_MEANS_STEPS, _STEPS_AFTER_MERGING = 6, 3
 _DRAWS_OF_CENTRES = 16
 _POINTS_AT_A_TIME = 2048
+_COLUMNS_AT_A_TIME = 2 * LANES
 
 
 class Sparse(NamedTuple):
@@ -59,7 +61,7 @@ def sum_by_group(
 
 
 def main_axes(
-    matrix: Sparse, n_axes: int, random: np.random.Generator
+    matrix: Sparse, n_axes: int, random: np.random.Generator, jobs: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each column's place on the main axes, and their singular values.
 
@@ -67,8 +69,13 @@ def main_axes(
     """
     shape = matrix.shape[1], padded(n_axes + _SPARE_AXES)
     basis = random.random(shape, np.float32) - np.float32(0.5)
+
+    def stepped(columns: np.ndarray) -> np.ndarray:
+        return matrix.transposed().times(matrix.times(padded_copy(columns, np.float32)))
+
     for _ in range(_POWER_STEPS):
-        basis = matrix.transposed().times(matrix.times(basis))
+        slices = np.hsplit(basis, range(_COLUMNS_AT_A_TIME, shape[1], _COLUMNS_AT_A_TIME))
+        basis = np.hstack(list(ordered_map(stepped, slices, jobs)))
         # These are the singular values to the fourth power, smallest first.
         powers, axes = np.linalg.eigh((basis.T @ basis).astype(float))
         powers = np.maximum(powers, powers[-1] * 1e-7 + 1e-30)

@@ -31,6 +31,10 @@ from threadtopics.progress import progress
 SAMPLE_TOKENS = 5_000_000
 # Learning word vectors takes more memory for each token than the search does.
 _EMBEDDING_TOKENS = 2_500_000
+# With much text for each topic, the search leaves the rounds less to do.
+_ROUNDS, _ROUNDS_IF_LARGE = 6, 4
+# The rounds before the last ones work on the sample, in which the topics settle as well.
+_WHOLE_ROUNDS = 2
 
 # A topic with fewer messages than this in the last round may get none when they are labelled.
 _FEW_MESSAGES = 20
@@ -51,7 +55,8 @@ class LeadBP(TopicModel):
     needs_whole_corpus: ClassVar[bool] = False
     ranges: ClassVar = TopicModel.ranges | {"leader_scale": (1e-6, 1)}
 
-    sweeps: int = 6
+    # None leaves the number of rounds to the size of the corpus.
+    sweeps: int | None = None  # type: ignore[assignment]
     # A reply leads with this times its prior chance of a shift.
     leader_scale: float = 0.25
     # Topic i is the code whose definition has these word ids and, with an encoder, this vector.
@@ -115,12 +120,18 @@ class LeadBP(TopicModel):
     def _fit(self, blocks: Blocks) -> None:
         seeds = self._checked_seed_words(blocks.n_words)
         sample = partial(take_sample, blocks, SAMPLE_TOKENS)
-        with progress("Fitting", self.sweeps) as advance:
+        is_large = blocks.n_tokens > self.n_topics * self.tuning.large_topic_tokens
+        rounds = self.sweeps or (_ROUNDS_IF_LARGE if is_large else _ROUNDS)
+        with progress("Fitting", rounds) as advance:
             start = vars(self).pop("_start")
-            self.restore(start or blocks.remember(lambda: self._search(sample(), seeds).learned()))
+            self.restore(
+                start
+                or blocks.remember(lambda: self._search(sample(), seeds, blocks.jobs).learned())
+            )
             parameters = self.parameters()
-            for _ in range(self.sweeps):
-                totals = blocks.round(fit_block, parameters, advance)
+            for left in range(rounds, 0, -1):
+                tokens = SAMPLE_TOKENS if left > _WHOLE_ROUNDS else None
+                totals = blocks.round(fit_block, parameters, advance, tokens)
                 parameters = parameters.updated(totals)
         self.restore(parameters.learned())
         if totals["messages"].min() < _FEW_MESSAGES:
@@ -130,27 +141,27 @@ class LeadBP(TopicModel):
                 )
             )
 
-    def before_topics(self, sample: Corpus) -> Parameters:
+    def before_topics(self, sample: Corpus, jobs: int = 1) -> Parameters:
         """The word vectors of a sample, with sources that have learned nothing yet."""
         # A thread is cut if it is too large for half a topic of average size.
         tokens = max(sample.n_tokens // (2 * self.n_topics), _SHORT_THREAD_TOKENS)
         first = first_threads([sample], _EMBEDDING_TOKENS)
-        embedding = learn_embedding(first, self.tuning, np.random.default_rng(self.seed))
+        embedding = learn_embedding(first, self.tuning, np.random.default_rng(self.seed), jobs)
         return self._unlearned(embedding, tokens)
 
-    def _search(self, sample: Corpus, seeds: list[list[int]]) -> Parameters:
+    def _search(self, sample: Corpus, seeds: list[list[int]], jobs: int) -> Parameters:
         random = np.random.default_rng(self.seed)
         # The number of threads can change the last bits of a product, and with them a clustering.
         with threadpool_limits(1, "blas"):
-            blank = self.before_topics(sample)
+            blank = self.before_topics(sample, jobs)
             reader, n_topics = blank.reader, self.n_topics
             if not seeds:
-                return blank.updated(find_clusters(sample, reader, n_topics, random)[1])
+                return blank.updated(find_clusters(sample, reader, n_topics, random, jobs)[1])
             codes = CodeEvidence(self.tuning).defined(
                 sample, reader, seeds, self.seed_vectors or []
             )
             coded = replace(blank, sources=(blank.sources[0], blank.sources[1], codes))
-            return coded.updated(coded_totals(sample, reader, codes, n_topics, random))
+            return coded.updated(coded_totals(sample, reader, codes, n_topics, random, jobs))
 
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         parameters = self.parameters()

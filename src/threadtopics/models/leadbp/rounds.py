@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from threadtopics.corpus.blocks import Arrays, Counts
+from threadtopics.corpus.blocks import AT_HAND, Arrays, Counts
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.leadbp.beliefs import NO_LEADERS, Leaders, keep_two, pass_beliefs
 from threadtopics.models.leadbp.documents import copy_weights
@@ -73,7 +73,8 @@ class Parameters:
 
 def fit_block(block: Corpus, state: Arrays, parameters: Parameters) -> tuple[Arrays, Counts]:
     """One round. The state holds what the block added to the last round's counts."""
-    reading, n_topics = parameters.reader.read(block), parameters.topic_prior.size
+    reading: Any = state.get(AT_HAND) or parameters.reader.read(block)
+    n_topics = parameters.topic_prior.size
     if state:
         if state["topics"].max() >= n_topics:
             raise ValueError("these blocks hold the state of another fit")
@@ -84,7 +85,7 @@ def fit_block(block: Corpus, state: Arrays, parameters: Parameters) -> tuple[Arr
     parameters.pass_beliefs(block, beliefs, shift, last)
     topics, roles = keep_two(beliefs)
     assignment = Assignment(topics, roles * copy_weights(block))
-    new_state = {"shift": shift, "topics": topics, "leads": roles[LEADER].copy()}
+    new_state = {AT_HAND: reading, "shift": shift, "topics": topics, "leads": roles[LEADER].copy()}
     counts: Counts = {
         "leaders": np.bincount(topics.ravel(), assignment.votes[LEADER].ravel(), n_topics),
         "messages": np.bincount(topics[0, block.lengths > 0], minlength=n_topics),

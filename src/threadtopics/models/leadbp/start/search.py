@@ -1,7 +1,8 @@
 """Where the rounds start: too many clusters of branches, merged step by step into the topics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,28 +20,32 @@ from threadtopics.models.leadbp.linear_algebra import (
 from threadtopics.models.leadbp.reader import Reader
 from threadtopics.models.leadbp.start.clustering import Clustering
 from threadtopics.models.leadbp.start.matrix import DocumentTerms, tabulate
+from threadtopics.offsets import offsets_of
+from threadtopics.parallel import ordered_map
+
+Result = TypeVar("Result")
 
 _LEAST_SPARE_CLUSTERS, _MOST_SPARE_CLUSTERS = 35, 300
 _SHRINK = 1.45
 _FIRST_SWEEPS, _SWEEPS_AFTER_MERGING = 3, 2
-_MESSAGES_AT_A_TIME = 10_000
+_MESSAGES_AT_A_TIME = 5_000
 
 
 def find_clusters(
-    sample: Corpus, reader: Reader, n_topics: int, random: np.random.Generator
+    sample: Corpus, reader: Reader, n_topics: int, random: np.random.Generator, jobs: int
 ) -> tuple[np.ndarray, Arrays]:
     """Each message's cluster, and totals like those of a round."""
     tuning = reader.tuning
-    shift = np.concatenate(
-        [reader.prior_shift(reading)[0] for _, reading in readings(sample, reader)]
-    )
+    shifts = map_readings(lambda _, reading: reader.prior_shift(reading)[0], sample, reader, jobs)
+    shift = np.concatenate(list(shifts))
     # Only a corpus of middling size needs short branches. In a tiny one the vectors say too
     # little to cut by, and in a large one whole threads show the subjects well enough.
     bar = tuning.branch_tokens * (1 + tuning.tiny_corpus_tokens / sample.n_tokens)
-    bar *= max(sample.n_tokens / (n_topics * tuning.large_topic_tokens), 1)
+    largeness = sample.n_tokens / (n_topics * tuning.large_topic_tokens)
+    bar *= max(largeness, 1)
     cut = partial(cut_branches, sample, shift / (1.001 - shift))
     matrix = tabulate(sample, cut, round(bar), n_topics)
-    own, blended = _document_vectors(sample, reader, matrix)
+    own, blended = _document_vectors(sample, reader, matrix, jobs)
 
     n_clusters = n_topics + int(np.clip(2 * n_topics, _LEAST_SPARE_CLUSTERS, _MOST_SPARE_CLUSTERS))
     weights = np.sqrt(matrix.sizes) * matrix.originality
@@ -50,10 +55,12 @@ def find_clusters(
         n_clusters = n_topics
         clusters = merge_clusters(blended, weights, clusters, n_clusters)
     clustering = Clustering(matrix, clusters, n_clusters, tuning)
-    clustering.sweep(_FIRST_SWEEPS)
+    # With much text for each topic, the clusters settle a sweep sooner.
+    spared = int(largeness > 1)
+    clustering.sweep(_FIRST_SWEEPS - spared)
     while clustering.n_clusters > n_topics:
         clustering.merge(max(int(clustering.n_clusters / _SHRINK), n_topics))
-        clustering.sweep(_SWEEPS_AFTER_MERGING)
+        clustering.sweep(_SWEEPS_AFTER_MERGING - spared)
 
     counts = np.zeros((sample.n_words, n_topics + 1), np.float32)
     counts[matrix.word_ids] = np.maximum(np.column_stack([clustering.counts, clustering.filler]), 0)
@@ -64,22 +71,37 @@ def find_clusters(
     }
 
 
-def readings(sample: Corpus, reader: Reader) -> Iterator[tuple[slice, ThreadReading]]:
-    """A few threads at a time, as the vectors of a whole sample would take much memory."""
-    first = 0
-    for batch in sample.batches(_MESSAGES_AT_A_TIME):
-        yield slice(first, first + batch.n_messages), reader.read(batch)
-        first += batch.n_messages
+def map_readings(
+    work: Callable[[slice, ThreadReading], Result], sample: Corpus, reader: Reader, jobs: int
+) -> Iterator[Result]:
+    """On a few threads at a time, as the vectors of a whole sample would take much memory.
+
+    `work` also gets their messages' place in the sample.
+    """
+    batches = list(sample.batches(_MESSAGES_AT_A_TIME))
+    firsts = offsets_of(np.array([batch.n_messages for batch in batches]))
+    return ordered_map(
+        lambda i: work(slice(*firsts[i : i + 2]), reader.read(batches[i])),
+        range(len(batches)),
+        jobs,
+    )
 
 
-def _document_vectors(sample: Corpus, reader: Reader, matrix: DocumentTerms) -> np.ndarray:
+def _document_vectors(
+    sample: Corpus, reader: Reader, matrix: DocumentTerms, jobs: int
+) -> np.ndarray:
     """The sums of each document's vectors: as they are, and blended with their trees."""
-    sums = None
-    for rows, (corpus, _, vectors, substance) in readings(sample, reader):
-        if sums is None:
-            sums = np.zeros((2, matrix.n_documents, vectors.shape[1]), np.float32)
+
+    def summed(rows: slice, reading: ThreadReading) -> tuple[np.ndarray, np.ndarray]:
+        corpus, _, vectors, substance = reading
         blended = to_unit_rows(blend(corpus, vectors * substance[:, None], reader.tuning.blend))
         present, places = np.unique(matrix.document_of[rows], return_inverse=True)
-        for kind, added in enumerate((vectors, blended)):
-            sums[kind, present] += sum_by_group(added, places, substance, present.size)
+        both = [sum_by_group(each, places, substance, present.size) for each in (vectors, blended)]
+        return present, np.array(both)
+
+    sums = None
+    for present, added in map_readings(summed, sample, reader, jobs):
+        if sums is None:
+            sums = np.zeros((2, matrix.n_documents, added.shape[2]), np.float32)
+        sums[:, present] += added
     return np.asarray(sums)
