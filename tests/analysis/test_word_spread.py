@@ -1,18 +1,29 @@
 import numpy as np
 
 from tests.models.planted import make_corpus
-from threadtopics.analysis.word_spread import naming_word_ids
+from threadtopics.analysis.word_spread import count_uses, naming_word_ids
 from threadtopics.store.block_files import BlockFiles, block_path, save_block
 
 SUBJECT, RARER, ADVERT, EVERYWHERE, OTHER = range(5)
 
 
-def naming_words(folder, messages, topics, copies=1):
+def uses_of(folder, messages, topics, copies=1):
     corpus = make_corpus([-1] * len(messages), messages, 5)
     corpus.copies[:] = copies
     rows = np.arange(len(messages))
     save_block(block_path(folder, 0), corpus, rows, rows * 0)
-    return naming_word_ids(BlockFiles(folder, 1), np.array(topics), 2)[0].tolist()
+    return count_uses(BlockFiles(folder, 1), np.array(topics), 2, 5)
+
+
+def naming_words(*given):
+    return naming_word_ids(uses_of(*given))[0].tolist()
+
+
+def test_a_message_counts_once_for_each_of_its_words(tmp_path):
+    uses = uses_of(tmp_path, [[4, 0, 4], [], [4], [1, 1], [4]], [0, 0, 0, 1, -1], [1, 1, 2, 1, 2])
+    assert uses.messages.tolist() == [[1, 0, 0, 0, 2], [0, 1, 0, 0, 0], [0, 0, 0, 0, 1]]
+    assert uses.repeats.tolist() == [[0, 0, 0, 0, 1], [0, 0, 0, 0, 0], [0, 0, 0, 0, 1]]
+    assert uses.sizes.tolist() == [3, 1, 1]
 
 
 def test_a_repeated_advert_ranks_below_words_that_fewer_messages_use(tmp_path):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from threadtopics.analysis.themes import broad_word_ids
 from threadtopics.analysis.top_words import names_from, shown_words
-from threadtopics.analysis.word_spread import naming_word_ids
+from threadtopics.analysis.word_spread import WordUses, count_uses, naming_word_ids
 from threadtopics.execution.scratch import Scratch
 from threadtopics.execution.workers import Workers
 from threadtopics.pipeline.labelling import Labels
@@ -95,23 +95,27 @@ def write_summary(
     """The model, topic table, manifest and report. `sizes` follows the rising topic ids."""
     fitted.save(folder / MODEL)
     save_finer(folder / SPLITS, fitted.finer)
-    _write_topics(folder, manifest, fitted, BlockFiles(folder / CORPUS, manifest.blocks), sizes)
+    blocks = BlockFiles(folder / CORPUS, manifest.blocks)
+    uses = _write_topics(folder, manifest, fitted, blocks, sizes)
     if report:
-        by, baseline = manifest.report_by, manifest.report_baseline
-        write_report(StoredRun(folder), folder / REPORT, by=by, baseline=baseline)
+        run, by, baseline = StoredRun(folder), manifest.report_by, manifest.report_baseline
+        run.fitted = fitted
+        write_report(run, folder / REPORT, by=by, baseline=baseline, uses=uses)
 
 
 def _write_topics(
     folder: Path, manifest: Manifest, fitted: Fitted, blocks: BlockFiles, sizes: np.ndarray
-) -> None:
+) -> WordUses | None:
+    """Returns the counts behind the names, if it needed any."""
     topic_map = manifest.topic_map()
     topic_word = labeller_of(fitted, topic_map).topic_word()
     structure = pl.scan_parquet(folder / STRUCTURE, glob=False, hive_partitioning=False)
-    leading = None
+    leading = uses = None
     if manifest.settings["text"]["names_from_messages"]:
         place = pl.col("topic").replace_strict(topic_map.ids, range(sizes.size), default=-1)
         places = structure.select(place.cast(pl.Int32)).collect().to_series().to_numpy()
-        leading = naming_word_ids(blocks, places, sizes.size)
+        uses = count_uses(blocks, places, *topic_word.shape)
+        leading = naming_word_ids(uses)
     lists = shown_words(topic_word, fitted.vocabulary, fitted.phrases, WORDS_A_TOPIC, leading)
     members = topic_map.members().values()
     lists = [
@@ -128,6 +132,7 @@ def _write_topics(
     by_theme = structure.with_columns(theme_of(pl.col("topic"), topic_map.theme_of))
     topics, themes = with_threads(topics, structure), with_threads(themes, by_theme)
     write_topics(folder, replace(manifest, topics=topics, themes=themes))
+    return uses
 
 
 def _theme_records(

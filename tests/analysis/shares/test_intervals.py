@@ -4,6 +4,7 @@ from scipy.stats import binomtest
 
 from benchmarks.coverage import Setting, bootstrap_coverage, difference_coverage, share_coverage
 from tests.reference.jackknife import changes, weighted_shares
+from threadtopics.analysis.shares import cells, intervals
 from threadtopics.analysis.shares.intervals import LEAST_THREADS, Tally
 
 
@@ -24,14 +25,39 @@ def tally_of_threads(*groups):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_sums_equal_leaving_out_each_thread(seed):
+@pytest.mark.parametrize("at_once", [20, 1000])
+def test_the_sums_equal_leaving_out_each_thread(seed, at_once, monkeypatch):
+    monkeypatch.setattr(cells, "_MESSAGES_AT_ONCE", at_once)
+    monkeypatch.setattr(intervals, "_LARGEST_TABLE", 2 * at_once)
     group, thread, category, sharers = random_messages(seed)
     tally, weight = Tally(group, thread, category, (3, 4), sharers), 1 / sharers
     moved = changes(group, thread, category, weight, (3, 4))
     assert tally.shares.value == pytest.approx(weighted_shares(group, category, weight, (3, 4)))
-    assert tally._variance == pytest.approx((moved**2).sum(axis=0))
+    assert tally._spread.variance == pytest.approx((moved**2).sum(axis=0))
     assert tally._covariance(1) == pytest.approx((moved * moved[:, [1]]).sum(axis=0))
-    assert tally._largest_fall == pytest.approx(-moved.min(axis=0))
+    assert tally._spread.largest_fall == pytest.approx(-moved.min(axis=0))
+
+
+def assert_same_differences(first, second):
+    for name, values in vars(first.differences(0)).items():
+        assert values == pytest.approx(getattr(second.differences(0), name), abs=1e-7)
+
+
+def test_a_thread_that_counts_once_shares_its_weight_within_each_group():
+    group, thread, category, _ = random_messages(0)
+    sharers = ((group == group[:, None]) & (thread == thread[:, None])).sum(axis=1)
+    given = group, thread, category, (3, 4)
+    assert_same_differences(Tally(*given, once=True), Tally(*given, sharers))
+
+
+@pytest.mark.parametrize("column", range(3))
+@pytest.mark.parametrize("first_thread", [0, 2**31 - 30])
+def test_messages_marked_minus_one_are_left_out(column, first_thread):
+    columns = np.array(random_messages(0))
+    kept = Tally(*columns[:3, 50:], (3, 4), columns[3, 50:])
+    columns[1] += first_thread
+    columns[column, :50] = -1
+    assert_same_differences(Tally(*columns[:3], (3, 4), columns[3]), kept)
 
 
 def test_the_order_of_messages_changes_no_bit():

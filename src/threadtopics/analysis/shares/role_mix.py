@@ -20,8 +20,7 @@ def role_mix(run: StoredRun, *, weight: str = "message") -> pl.DataFrame:
     Also `name`, `messages`, `low` and `high`. The intervals allow for chance in which threads
     there are, and not for the classifier's mistakes.
     """
-    place = pl.col("role").replace_strict(ROLES, range(len(ROLES)), default=-1).cast(pl.Int8)
-    role = run.scan_messages().select(place).collect(engine="streaming").to_series().to_numpy()
+    role = role_places(run)
     shape = run.topics.height, len(ROLES)
     counted = Weighting(run, weight).count(topic_places(run, "topic"), role, shape)
     if not counted.messages.any():
@@ -33,6 +32,12 @@ def role_mix(run: StoredRun, *, weight: str = "message") -> pl.DataFrame:
         .with_columns(messages=counted.messages.ravel(), **shares)
         .filter(np.repeat(counted.messages.any(axis=1), len(ROLES)))
     )
+
+
+def role_places(run: StoredRun) -> np.ndarray:
+    """The place in `ROLES` of each message's role, or -1."""
+    place = pl.col("role").cast(pl.Enum(ROLES)).to_physical().cast(pl.Int8).fill_null(-1)
+    return run.scan_messages().select(place).collect(engine="streaming").to_series().to_numpy()
 
 
 def measured_reliability(manifest: Manifest) -> dict[str, dict[str, Any]]:

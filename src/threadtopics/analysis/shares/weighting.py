@@ -1,12 +1,14 @@
 """Count messages so that each message, each thread or each author counts once."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 import polars as pl
 
+from threadtopics.analysis.shares.cells import packed, runs_of
 from threadtopics.analysis.shares.intervals import Estimate, Tally
 from threadtopics.errors import SettingError, option
 from threadtopics.store.stored_run import StoredRun
@@ -18,9 +20,17 @@ WEIGHTS = ("message", "thread", "author")
 class Counted:
     """Messages by group and category."""
 
-    messages: np.ndarray
     # By thread, and for author weights by author as well: one person writes in many threads.
     tallies: list[Tally]
+
+    @property
+    def messages(self) -> np.ndarray:
+        return self.tallies[0].messages
+
+    @property
+    def share(self) -> np.ndarray:
+        """The values of `shares`, without the work of their intervals."""
+        return self.tallies[0].share
 
     @property
     def threads(self) -> np.ndarray:
@@ -57,6 +67,16 @@ class Weighting:
         self._thread = numbers(run, "thread")
         self._author = author_numbers(run) if weight == "author" else None
 
+    @staticmethod
+    def each(run: StoredRun) -> dict[str, "Weighting"]:
+        """By weight, all that the run allows."""
+        weights = WEIGHTS if has_authors(run) else WEIGHTS[:2]
+        each = {weights[-1]: (fullest := Weighting(run, weights[-1]))}
+        for weight in weights[:-1]:
+            each[weight] = other = copy(fullest)
+            other._weight, other._author = weight, None
+        return {weight: each[weight] for weight in weights}
+
     def count(
         self,
         group: np.ndarray,
@@ -65,11 +85,13 @@ class Weighting:
         rows: np.ndarray | slice = slice(None),
     ) -> Counted:
         """Count the messages at `rows`, but for those whose group or category is -1."""
-        kept, units, sharers = self.select(group, category >= 0, rows)
-        group, category = group[kept], category[kept]
-        messages = np.bincount(group * np.int64(shape[1]) + category, minlength=np.prod(shape))
-        tallies = [Tally(group, unit, category, shape, sharers) for unit in units]
-        return Counted(messages.reshape(shape), tallies)
+        thread = self._thread[rows]
+        if self._author is None:
+            return Counted([Tally(group, thread, category, shape, once=self._weight == "thread")])
+        author = self._author[rows]
+        group = np.where((author < 0) | (category < 0), -1, group)
+        by_thread = Tally(group, thread, category, shape, _sharers(group, author))
+        return Counted([by_thread, Tally(group, author, category, shape, once=True)])
 
     def select(
         self, group: np.ndarray, wanted: np.ndarray | bool, rows: np.ndarray | slice
@@ -89,9 +111,15 @@ def numbers(run: StoredRun, column: str) -> np.ndarray:
 
 def topic_places(run: StoredRun, column: str) -> np.ndarray:
     """For a column of topic ids, each one's place in `run.topic_ids`, or -1."""
-    places = np.full(run.topic_ids[-1] + 2, -1, np.int32)
-    places[run.topic_ids] = np.arange(run.topic_ids.size)
-    return places[numbers(run, column)]
+    return places_by_id(run).astype(np.int32)[numbers(run.by_topic(), column)]
+
+
+def places_by_id(run: StoredRun) -> np.ndarray:
+    """For each id of `run.by_topic()`, and for -1, the place in `run.topic_ids`, or -1."""
+    topics = run.by_topic().topics
+    places = np.full(run.by_topic().topic_ids[-1] + 2, -1, np.int16)
+    places[topics["topic"].to_numpy()] = np.searchsorted(run.topic_ids, topics[run.level])
+    return places
 
 
 def has_authors(run: StoredRun) -> bool:
@@ -108,13 +136,25 @@ def author_numbers(run: StoredRun) -> np.ndarray:
             "The messages have no authors, so they cannot be weighted by author; name that column "
             f"with {option('author')} when fitting."
         )
+    hashes = author_hashes(run)
+    order = hashes.argsort()
+    hashes.sort()
+    number = np.zeros(order.size, np.int32)
+    number[order[1:]] = np.cumsum(hashes[1:] != hashes[:-1], dtype=np.int32)
+    return number if hashes[0] else number - 1
+
+
+def author_hashes(run: StoredRun) -> np.ndarray:
+    """Quicker to get than `author_numbers`. A message without an author has 0."""
     author = pl.col("author")
-    hashes = run.scan_messages().select(pl.when(author.is_not_null()).then(author.hash()))
-    ranks = hashes.collect(engine="streaming").to_series().rank("dense")
-    return (ranks.cast(pl.Int32) - 1).fill_null(-1).to_numpy()
+    hashes = run.scan_messages().select(pl.when(author.is_null()).then(0).otherwise(author.hash()))
+    return hashes.collect(engine="streaming").to_series().to_numpy(writable=True)
 
 
 def _sharers(group: np.ndarray, unit: np.ndarray) -> np.ndarray:
     """For each message, how many its thread or author has in its group."""
-    key = group * np.int64(unit.max(initial=0) + 1) + unit
-    return pl.DataFrame({"key": key}).select(pl.len().over("key")).to_series().to_numpy()
+    key = packed(unit, (group, int(group.max(initial=0)) + 1))
+    order = key.argsort()
+    lengths = runs_of(key[order])[1]
+    key[order] = np.repeat(lengths.astype(np.int32), lengths)
+    return key.astype(np.int32, copy=False)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from threadtopics.analysis.shares.weighting import Weighting
+from threadtopics.analysis.shares.intervals import Tally
 from threadtopics.store.stored_run import StoredRun
 
 # So many disputing replies in a row, each answering the one before.
@@ -23,24 +23,26 @@ OUTCOMES = {
 
 
 def outcomes(run: StoredRun, threads: pl.DataFrame) -> pl.DataFrame:
-    """The rows that `Run.thread_outcomes` describes, from the run's `thread_table`."""
-    threads = threads.drop_nulls("opening_topic").with_columns(**OUTCOMES)
-    weighting, rows = Weighting(run, "message"), threads["row"].to_numpy()
+    """The rows that `Run.thread_outcomes` describes, from `Threads.table`."""
+    columns = "row", "opening_topic", "main_topic", "first_turn_depth"
+    threads = threads.select(*columns, **OUTCOMES).drop_nulls("opening_topic")
+    thread, n_topics = threads["row"].to_numpy(), run.topic_ids.size
     place = np.searchsorted(run.topic_ids, threads["opening_topic"])
     tables = []
     for outcome in OUTCOMES:
         happened = threads[outcome].cast(pl.Int8).fill_null(-1).to_numpy()
-        counted = weighting.count(place, happened, (run.topic_ids.size, 2), rows)
-        shares = counted.shares()
+        tally = Tally(place, thread, happened, (n_topics, 2))
         figures = {
-            "threads": counted.messages.sum(axis=1),
-            "cases": counted.messages[:, 1],
-            "share": shares.value[:, 1],
-            "low": shares.low[:, 1],
-            "high": shares.high[:, 1],
+            "outcome": [outcome] * n_topics,
+            "topic": run.topics["topic"],
+            "name": run.topics["name"],
+            "threads": tally.messages.sum(axis=1),
+            "cases": tally.messages[:, 1],
+            "share": tally.shares.value[:, 1],
+            "low": tally.shares.low[:, 1],
+            "high": tally.shares.high[:, 1],
         }
-        names = run.topics.select(pl.lit(outcome).alias("outcome"), "topic", "name")
-        tables.append(names.hstack(pl.DataFrame(figures, nan_to_null=True)))
+        tables.append(pl.DataFrame(figures, nan_to_null=True))
     destinations = (
         threads.filter("derailed")
         .group_by(topic="opening_topic")

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
-from threadtopics.analysis.shares.weighting import topic_places
 from threadtopics.analysis.top_words import names_from, shown_words, top_word_ids
-from threadtopics.analysis.word_spread import naming_word_ids
+from threadtopics.analysis.word_spread import naming_word_ids, uses_in
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.report.export.clearance import LEAST_SHARED, RARE, Clearance, Withheld
 from threadtopics.report.export.word_use import word_runs
@@ -30,7 +29,7 @@ def safe_topics(
     tops = top_word_ids(run.topic_word, vocabulary.counts, 3 * n_words)
     leading = [ids[:0] for ids in tops]
     if run.manifest.settings["text"]["names_from_messages"]:
-        leading = naming_word_ids(run.blocks, topic_places(run, "topic"), len(tops))
+        leading = naming_word_ids(uses_in(run))
     tops = [np.union1d(*pair) for pair in zip(leading, tops, strict=True)]
     candidates = {*np.concatenate(tops).tolist(), *named_ids} - {-1}
     # The corpus keeps no stop words, so a phrase with one in it cannot be counted.

@@ -1,9 +1,9 @@
 """How the page's 10 MB are shared out, so that no corpus can make it larger."""
 
-import json
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
+import msgspec
 from markupsafe import Markup
 
 Item = TypeVar("Item")
@@ -22,18 +22,24 @@ DUPLICATES = 50_000
 THEMES = 400_000
 LEDGER_LIST = 20_000
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+# It knows no subclasses, such as markup or NumPy's numbers.
+_ENCODER = msgspec.json.Encoder(
+    enc_hook=lambda value: str(value) if isinstance(value, str) else value.item()
+)
 
 
-def page_json(value: Any) -> str:
+def page_json(value: Any) -> bytes:
     """JSON that cannot end the script element that holds it."""
-    return _ENCODER.encode(value).replace("<", "\\u003c")
+    return _ENCODER.encode(value).replace(b"<", b"\\u003c")
 
 
 def size_of(value: Any) -> int:
     """Bytes in the page: as markup if it is markup, else as JSON."""
-    text = value if isinstance(value, Markup) else page_json(value)
-    return len(text.encode(errors="backslashreplace"))
+    if not isinstance(value, str):
+        return len(page_json(value))
+    # A file's name may hold bytes that are no UTF-8.
+    text = value.encode(errors="backslashreplace")
+    return len(text if isinstance(value, Markup) else page_json(text.decode()))
 
 
 def take_within(items: Iterable[Item], room: float, most: int | None = None) -> list[Item]:

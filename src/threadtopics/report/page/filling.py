@@ -56,7 +56,7 @@ def _page(run: StoredRun, data: dict[str, Any], **code: Any) -> Page:
         provenance=provenance(run),
         least_threads=data["leastThreads"],
         most_in_a_tree=data["mostInATree"],
-        json=Markup(budget.page_json(data)),
+        json=Markup(budget.page_json(data).decode()),
         live=data.get("live"),
         **code,
     )

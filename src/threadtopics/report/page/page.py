@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from threadtopics.analysis.shares.intervals import LEAST_THREADS
+from threadtopics.analysis.word_spread import WordUses, uses_in
 from threadtopics.errors import naming_flags
 from threadtopics.parallel import ordered_map
 from threadtopics.report.page.filling import fill_page
@@ -37,21 +38,36 @@ _MOST_MESSAGES_FOR_THREADS = 500_000
 
 
 def write_report(
-    run: StoredRun, path: Path, *, by: str | None = None, baseline: str | None = None
+    run: StoredRun,
+    path: Path,
+    *,
+    by: str | None = None,
+    baseline: str | None = None,
+    uses: WordUses | None = None,
 ) -> None:
-    """Write one self-contained page that compares the groups of `by`, a column or a period."""
-    fill_page(run, Path(path), page_data(run, by, baseline))
+    """Write one self-contained page that compares the groups of `by`, a column or a period.
+
+    `uses` are the run's, if they have been counted already.
+    """
+    fill_page(run, Path(path), page_data(run, by, baseline, uses))
 
 
 # Its remedies are commands, however the page came to be written.
 @naming_flags()
-def page_data(run: StoredRun, by: str | None, baseline: str | None) -> dict[str, Any]:
-    parts: list[Callable[[], dict[str, Any]]] = [
-        lambda: _figures(run, by, baseline),
-        lambda: {"themes": _by_theme(run, by, baseline)},
-        lambda: _quoted(run),
-        lambda: {"words": word_bars(run), "wordUses": word_uses(run), "wordForms": word_forms(run)},
-        lambda: {"likeness": likeness(run), "codebook": codebook(run)},
+def page_data(
+    run: StoredRun, by: str | None, baseline: str | None, uses: WordUses | None = None
+) -> dict[str, Any]:
+    levels = [run, run.by_theme()] if has_themes(run) else [run]
+    # Each gives the data by topic and, if it has any, the data by theme.
+    parts: list[Callable[[], list[dict[str, Any]]]] = [
+        lambda: _shares(levels, by, baseline),
+        lambda: [_quoted(run)],
+        lambda: thread_outcomes(levels),
+        lambda: replies(levels),
+        lambda: [{"wordUses": word_uses(run, uses or uses_in(run))}],
+        lambda: list(map(roles, levels)),
+        lambda: [{"words": word_bars(run), "wordForms": word_forms(run)}],
+        lambda: [{"likeness": likeness(run), "codebook": codebook(run)}],
     ]
     data: dict[str, Any] = {
         "modelId": run.model_id,
@@ -59,28 +75,24 @@ def page_data(run: StoredRun, by: str | None, baseline: str | None) -> dict[str,
         "leastThreads": LEAST_THREADS,
         "mostInATree": MOST_MESSAGES,
     }
+    by_theme: dict[str, Any] = {}
     jobs = 2 if run.manifest.ledger["messages"] <= _MOST_MESSAGES_FOR_THREADS else 1
     for part in ordered_map(call, parts, jobs, waiting=len(parts)):
-        data |= part
-    return data
+        for level, found in zip((data, by_theme), part, strict=False):
+            level.update(found)
+    return data | {"themes": themes(run, by_theme) if by_theme else None}
 
 
-def _by_theme(run: StoredRun, by: str | None, baseline: str | None) -> dict[str, Any] | None:
-    return themes(run, _figures(run.by_theme(), by, baseline)) if has_themes(run) else None
-
-
-def _figures(run: StoredRun, by: str | None, baseline: str | None) -> dict[str, Any]:
-    """All that the page gives both by topic and by theme."""
-    shares = trends(run, by, baseline)
-    return {
-        "ids": run.topic_ids.tolist(),
-        "sentences": sentences(run, shares.timelines),
-        **shares.views,
-        "checked": checked(run, (shares.views["groups"] or {}).get("column"), baseline),
-        **replies(run),
-        **roles(run),
-        "outcomes": thread_outcomes(run),
-    }
+def _shares(levels: list[StoredRun], by: str | None, baseline: str | None) -> list[dict[str, Any]]:
+    return [
+        {
+            "ids": run.topic_ids.tolist(),
+            "sentences": sentences(run, shares.timelines),
+            **shares.views,
+            "checked": checked(run, (shares.views["groups"] or {}).get("column"), baseline),
+        }
+        for run, shares in zip(levels, trends(levels, by, baseline), strict=True)
+    ]
 
 
 def _quoted(run: StoredRun) -> dict[str, Any]:

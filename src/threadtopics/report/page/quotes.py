@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from threadtopics.analysis.rows import messages_at
 from threadtopics.report.page.budget import clip
 from threadtopics.store.stored_run import StoredRun
 
@@ -34,17 +36,11 @@ def quote_columns(schema: pl.Schema) -> list[pl.Expr]:
 
 def fetch_quotes(run: StoredRun, rows: Iterable[int]) -> dict[int, Quote]:
     """By row. Authors stay out of the page."""
-    messages = run.scan_messages()
-    columns = quote_columns(messages.collect_schema())
-    table = (
-        messages.select(name for column in columns for name in column.meta.root_names())
-        .with_row_index("row")
-        .filter(pl.col("row").is_in(sorted(set(rows))))
-        .select("row", *columns)
-        .with_columns(pl.col("text").str.head(2 * _LONGEST_TEXT))
-        .collect(engine="streaming")
-    )
-    return {quote.pop("row"): quote for quote in table.iter_rows(named=True)}
+    rising = sorted(set(rows))
+    columns = quote_columns(run.scan_messages().collect_schema())
+    table = messages_at(run, np.array(rising, np.int64), *columns)
+    quotes = table.with_columns(pl.col("text").str.head(2 * _LONGEST_TEXT)).to_dicts()
+    return dict(zip(rising, quotes, strict=True))
 
 
 def shown(quote: Quote, length: int = _LONGEST_TEXT) -> Quote:

@@ -46,7 +46,8 @@ def _other_languages(run: StoredRun) -> dict[int, str]:
     if messages.collect_schema().get("language") != pl.String:
         return {}
     code = pl.col("language").str.to_lowercase().str.extract(r"^(hi-latn|[a-z]+)")
-    counts = messages.group_by("topic", code).len().collect(engine="streaming")
+    spelled = messages.group_by("topic", "language").len().collect(engine="streaming")
+    counts = spelled.group_by("topic", code).agg(pl.sum("len"))
     totals = counts.drop_nulls("language").group_by("language").agg(pl.sum("len"))
     main = totals.filter(pl.col("len") == pl.col("len").max())
     mostly = counts.filter(pl.col("len") > _MOSTLY * pl.col("len").sum().over("topic"))

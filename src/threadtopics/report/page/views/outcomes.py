@@ -6,28 +6,32 @@ import polars as pl
 
 from threadtopics.analysis.shares.role_mix import reliability_text
 from threadtopics.analysis.threads.patterns import LEAST_TO_DERAIL, LONG_DISPUTE, OUTCOMES, outcomes
-from threadtopics.analysis.threads.table import thread_table
+from threadtopics.analysis.threads.table import Threads
 from threadtopics.store.stored_run import StoredRun
 
 _MOST_ROWS = 8
 
 
-def thread_outcomes(run: StoredRun) -> dict[str, Any] | None:
+def thread_outcomes(levels: list[StoredRun]) -> list[dict[str, Any]]:
     """For each outcome that the data can show, its totals and the topics where it is commonest."""
-    if not run.manifest.ledger["replies_linked"]:
-        return None
+    threads = Threads(levels[0]) if levels[0].manifest.ledger["replies_linked"] else None
+    return [{"outcomes": threads and _view(run, threads)} for run in levels]
+
+
+def _view(run: StoredRun, threads: Threads) -> dict[str, Any]:
     view: dict[str, Any] = dict.fromkeys(OUTCOMES)
-    for (outcome,), rows in outcomes(run, thread_table(run)).group_by("outcome"):
-        # By the interval's lower end, so that one thread of two does not come first.
-        ranked = rows.filter(pl.col("cases") > 0).sort(
-            "low", "share", "topic", descending=[True, True, False], nulls_last=True
-        )
-        listed = ranked.head(_MOST_ROWS).drop("outcome", "name")
-        view[outcome] = {
-            "threads": rows["threads"].sum(),
-            "cases": rows["cases"].sum(),
-            "rows": listed.with_columns(pl.col(pl.Float64).round(4)).to_dicts(),
-            "more": ranked.height - listed.height,
-        }
+    # By the interval's lower end, so that one thread of two does not come first.
+    table = outcomes(run, threads.table(run)).sort(
+        "low", "share", "topic", descending=[True, True, False], nulls_last=True
+    )
+    for row in table.drop("name").with_columns(pl.col(pl.Float64).round(4)).to_dicts():
+        outcome = row.pop("outcome")
+        view[outcome] = each = view[outcome] or {"threads": 0, "cases": 0, "rows": [], "more": 0}
+        each["threads"] += row["threads"]
+        each["cases"] += row["cases"]
+        if row["cases"] and len(each["rows"]) < _MOST_ROWS:
+            each["rows"].append(row)
+        elif row["cases"]:
+            each["more"] += 1
     limits = {"longDispute": LONG_DISPUTE, "leastToDerail": LEAST_TO_DERAIL}
     return view | limits | {"reliability": reliability_text(run.manifest)}

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from threadtopics.analysis.shares.transitions import staying, transitions
+from threadtopics.analysis.shares.transitions import Links
 from threadtopics.errors import SettingError
 from threadtopics.report.page import budget
 from threadtopics.store.stored_run import StoredRun
@@ -15,20 +15,25 @@ _PREFIXES = ("", "own_", "shuffled_")
 _MOST_DESTINATIONS, _COMMONEST = 6, 24
 
 
-def replies(run: StoredRun) -> dict[str, Any]:
+def replies(levels: list[StoredRun]) -> list[dict[str, Any]]:
     """`replies`, or else `noReplies` with the reason. A move is [from, to, replies, estimates]."""
     try:
-        overall, *by_depth = _rows(staying(run))
+        links = Links(levels[0])
     except SettingError as error:
-        return {"replies": None, "noReplies": str(error)}
-    table = transitions(run).sort("replies", descending=True, maintain_order=True)
+        return [{"replies": None, "noReplies": str(error)} for _ in levels]
+    return [{"replies": _view(run, links), "noReplies": None} for run in levels]
+
+
+def _view(run: StoredRun, links: Links) -> dict[str, Any]:
+    overall, *by_depth = _rows(links.staying(run))
+    table = links.transitions(run).sort("replies", descending=True, maintain_order=True)
     stays = pl.col("parent_topic") == pl.col("topic")
     place = pl.int_range(pl.len())
     moves = table.filter(~stays, pl.col("replies") > 0).filter(
         (place < _COMMONEST) | (place.over("parent_topic") < _MOST_DESTINATIONS)
     )
     kept = table.filter(stays, pl.col("share").is_not_null()).sort("topic")
-    view = {
+    return {
         "overall": _estimates(overall),
         "shiftRate": _triple(overall, "shift_", "rate"),
         "depths": [(row["depth"], row["replies"], _estimates(row)) for row in by_depth],
@@ -36,7 +41,6 @@ def replies(run: StoredRun) -> dict[str, Any]:
         "moves": _listed(moves, "leaving_"),
         "commonest": _COMMONEST,
     }
-    return {"replies": view, "noReplies": None}
 
 
 def _listed(table: pl.DataFrame, kind: str) -> list[Any]:

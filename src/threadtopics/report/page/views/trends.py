@@ -21,13 +21,7 @@ from threadtopics.analysis.shares.grouping import (
 from threadtopics.analysis.shares.intervals import Estimate
 from threadtopics.analysis.shares.periods import period_spans
 from threadtopics.analysis.shares.shares import baselines
-from threadtopics.analysis.shares.weighting import (
-    WEIGHTS,
-    Counted,
-    Weighting,
-    has_authors,
-    topic_places,
-)
+from threadtopics.analysis.shares.weighting import WEIGHTS, Counted, Weighting, topic_places
 from threadtopics.errors import SettingError
 from threadtopics.report.page import budget
 from threadtopics.report.page.sentences import Timeline
@@ -61,7 +55,8 @@ class _Figures:
     change: Callable[[int], Any] | None
 
 
-def trends(run: StoredRun, by: str | None, baseline: str | None) -> Trends:
+def trends(levels: list[StoredRun], by: str | None, baseline: str | None) -> list[Trends]:
+    run = levels[0]
     column, chosen = _compared(run, by)
     if baseline is not None and not chosen:
         raise SettingError("A baseline is one of the groups; name the column to group by as well.")
@@ -76,11 +71,22 @@ def trends(run: StoredRun, by: str | None, baseline: str | None) -> Trends:
             no_time = str(error)
     if chosen:
         groupings["groups"] = chosen
+    weightings = Weighting.each(run)
+    return [_trends(run, groupings, weightings, column, baseline, no_time) for run in levels]
 
+
+def _trends(
+    run: StoredRun,
+    groupings: dict[str, Grouping],
+    weightings: dict[str, Weighting],
+    column: str | None,
+    baseline: str | None,
+    no_time: str | None,
+) -> Trends:
     figures: dict[str, dict[str, _Figures]] = {view: {} for view in groupings}
     timelines: dict[str, Timeline] = {}
     # A tally is as large as the run, so only its figures are kept.
-    for weight, view, counted in _counts(run, groupings):
+    for weight, view, counted in _counts(run, groupings, weightings):
         change: Callable[[int], Any] | None = None
         if view == "time":
             timelines[weight] = _timeline(run, groupings[view], counted)
@@ -90,6 +96,7 @@ def trends(run: StoredRun, by: str | None, baseline: str | None) -> Trends:
             change = partial(_change_by_group, differences, _present(groupings[view]))
         sizes = counted.messages.sum(axis=1)
         figures[view][weight] = _Figures(sizes, counted.threads, counted.shares(), change)
+        del counted
 
     shares = {
         weight: [triple or (0, None, None) for triple in _triples(each.shares, 0)]
@@ -103,7 +110,7 @@ def trends(run: StoredRun, by: str | None, baseline: str | None) -> Trends:
         spans = period_spans(starts, str(periods.period)).drop("period").to_dicts()
         about = {"period": periods.period, "spans": spans, "undated": undated}
         views["time"] = view_over_time | about
-    if chosen:
+    if chosen := groupings.get("groups"):
         by_group = _view(run, chosen, figures["groups"], _present(chosen))
         views["groups"] = by_group | {"column": column}
     return Trends(views, timelines)
@@ -153,10 +160,11 @@ def _present(groups: Grouping) -> np.ndarray:
     return np.flatnonzero(np.bincount(groups.codes))
 
 
-def _counts(run: StoredRun, groupings: dict[str, Grouping]) -> Iterator[tuple[str, str, Counted]]:
-    topic = topic_places(run, "topic")
-    for weight in WEIGHTS if has_authors(run) else WEIGHTS[:2]:
-        weighting = Weighting(run, weight)
+def _counts(
+    run: StoredRun, groupings: dict[str, Grouping], weightings: dict[str, Weighting]
+) -> Iterator[tuple[str, str, Counted]]:
+    topic = topic_places(run, "topic").astype(np.int16)
+    for weight, weighting in weightings.items():
         for view, each in groupings.items():
             shape = len(each.names), run.topic_ids.size
             yield weight, view, weighting.count(each.codes, topic[each.rows], shape, each.rows)

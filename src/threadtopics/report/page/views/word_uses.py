@@ -1,9 +1,10 @@
 """For the search: how many messages of each topic use each word of the vocabulary."""
 
+import numpy as np
 import polars as pl
 
-from threadtopics.analysis.shares.weighting import topic_places
-from threadtopics.analysis.word_spread import messages_by_word
+from threadtopics.analysis.shares.cells import packed
+from threadtopics.analysis.word_spread import WordUses
 from threadtopics.report.page import budget
 from threadtopics.store.stored_run import StoredRun
 
@@ -11,16 +12,20 @@ from threadtopics.store.stored_run import StoredRun
 _MOST_TOPICS = (2**16, 12, 5, 2, 1)
 
 
-def word_uses(run: StoredRun) -> dict[str, str]:
+def word_uses(run: StoredRun, counted: WordUses) -> dict[str, str]:
     """For each word, "messages topic:messages ...", with the topic that uses it most first.
 
     Where there is no room for all, a word's smaller topics go first, and then the rarest words.
     """
-    topic = pl.lit(pl.Series([*run.topic_ids.tolist(), None])).gather(pl.col("place"))
+    word, place = np.nonzero(counted.messages.T)
+    messages = counted.messages[place, word]
+    order = packed(word, (messages.max(initial=0) - messages, messages.max(initial=0) + 1))
+    order = order.argsort(kind="stable")
+    topic = pl.Series([*map(str, run.topic_ids), None]).gather(place[order])
     words = (
-        messages_by_word(run.blocks, topic_places(run, "topic"))
-        .sort("word", "messages", "place", descending=[False, True, False])
-        .with_columns(uses=pl.format("{}:{}", topic, "messages"))
+        pl.DataFrame({"word": word, "topic": topic, "messages": messages[order]})
+        .set_sorted("word")
+        .with_columns(uses=pl.format("{}:{}", "topic", "messages"))
         .group_by("word", maintain_order=True)
         .agg(pl.sum("messages"), pl.col("uses").drop_nulls())
         .with_columns(word=pl.lit(pl.Series(run.vocabulary.words)).gather(pl.col("word")))
