@@ -85,7 +85,7 @@ def fold(words: pl.DataFrame) -> pl.Series:
     # A hashtag is its word, and "U.K.", "F-35" and "401(k)" are "uk", "f35" and "401k".
     keys = plain_spelling(words["word"]).str.replace_all(r"^#|[-()]", "")
     keys = keys.zip_with(keys.str.contains("[0-9]|^\\."), keys.str.replace_all(r"\.", ""))
-    table = words.with_columns(key=keys).with_row_index()
+    table = words.with_columns(key=keys)
     table = table.with_columns(
         pl.when(pl.col("language").is_in(_OFTEN_WITHOUT_ACCENTS))
         .then(pl.col("key").str.replace_many({chr(a): chr(b) for a, b in _ACCENTS.items()}))
@@ -93,10 +93,14 @@ def fold(words: pl.DataFrame) -> pl.Series:
         .alias("key")
     )
     # The same letters are folded alike, by the language that uses them most.
-    commonest_first = table.sort("count", "word", descending=True)
-    distinct = commonest_first.group_by("key").agg(pl.first("language"), pl.sum("count"))
+    distinct = table.group_by("key").agg(commonest("language").max(), pl.sum("count"))
     bases = pl.concat([distinct.select("key", base="key").clear(), *_bases(distinct)])
     return table["key"].replace(bases["key"], bases["base"])
+
+
+def commonest(column: str) -> pl.Expr:
+    """Within a group, the column's values in the rows with the highest `count`."""
+    return pl.col(column).filter(pl.col("count") == pl.max("count"))
 
 
 def _bases(keys: pl.DataFrame) -> Iterator[pl.DataFrame]:

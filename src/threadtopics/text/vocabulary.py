@@ -113,12 +113,12 @@ def build_vocabulary(
     min_count = settings.min_count or 1 + sum(n_tokens >= step for step in _RARE_CUT_STEPS)
     is_bare_noun = pl.col("key").str.contains("^[가-힣]+$") & ~pl.col("word").str.starts_with("#")
     kept = (
-        forms.sort("count", "word", descending=[True, False])
+        forms.filter(pl.sum("count").over("key") >= min_count)
+        .sort("count", "word", descending=[True, False])
         .group_by("key")
         .agg(pl.first("word"), pl.sum("count"), forms="word")
         # Korean writes a noun with whatever particle the sentence needs.
         .with_columns(word=pl.when(is_bare_noun).then("key").otherwise("word"))
-        .filter(pl.col("count") >= min_count)
         .sort("count", "word", descending=[True, False])
         .head(settings.max_words)
     )

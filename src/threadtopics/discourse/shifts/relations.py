@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from threadtopics.chances import softmax
+from threadtopics.chances import row_maxima, row_products, softmax
 from threadtopics.compiled import vector_kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.discourse.roles.classifier import ROLES, role_chances
@@ -31,7 +31,7 @@ def sum_relatives(
         raise ValueError("each message needs a row")
     rows = np.ascontiguousarray(rows, np.float32)
     replies = np.bincount(corpus.parent + 1, minlength=corpus.n_messages + 1)[1:]
-    voice = (np.maximum(replies, 1) ** -0.5).astype(np.float32)
+    voice = (1 / np.sqrt(np.maximum(replies, 1))).astype(np.float32)
     above, below = np.zeros((2, *rows.shape), np.float32)
     _sum_relatives(corpus.parent, rows, voice, np.float32(decay), above, below)
     return above, below
@@ -93,14 +93,15 @@ def _role_features(corpus: Corpus) -> Features:
 def topic_features(corpus: Corpus, evidence: np.ndarray, beliefs: np.ndarray) -> Features:
     """From each message's own log evidence and its final probabilities: messages by topics."""
     parent = corpus.parent
-    above, _ = sum_relatives(corpus, evidence - evidence.max(axis=1, keepdims=True))
+    evidence = evidence - row_maxima(evidence)
+    above, _ = sum_relatives(corpus, evidence)
     own, threads = softmax(evidence), sum_by_thread(corpus, beliefs)
     threads /= threads.sum(axis=1, keepdims=True)
     for_ancestors = evidence[np.arange(parent.size), above.argmax(axis=1)]
     return {
         "log_topics": np.full(parent.size, np.log(beliefs.shape[1]), np.float32),
         # How much better the reply fits its own best topic than its ancestors' best.
-        "gain": np.log1p(evidence.max(axis=1) - for_ancestors),
+        "gain": np.log1p(-for_ancestors),
         "agrees_with_ancestors": _agreement(own, softmax(above)),
         "agrees_with_parent": _agreement(own, own[parent]),
         "fits_parents_topic": _agreement(own, beliefs[parent]),
@@ -110,7 +111,7 @@ def topic_features(corpus: Corpus, evidence: np.ndarray, beliefs: np.ndarray) ->
 
 def _agreement(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The log chance that a topic drawn from each is the same."""
-    return np.log((left * right).sum(axis=1) + np.float32(0.01))
+    return np.log(row_products(left, right) + np.float32(0.01))
 
 
 @vector_kernel

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from threadtopics.chances import softmax
+from threadtopics.chances import row_maxima, row_products, softmax
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.discourse.shifts.detector import logistic
 from threadtopics.discourse.shifts.relations import Features, blend, sum_by_thread, topic_features
@@ -55,7 +55,7 @@ class Labelling:
             "log_topics": np.full(topics.size, np.log(self.beliefs.shape[1])),
             "own_support": _log_odds(self._alone[np.arange(topics.size), topics]),
             "thread_support": _log_odds(by_thread[corpus.thread_of, topics]),
-            "near_topic": (blended * self._parameters.sources[1].directions[topics]).sum(axis=1),
+            "near_topic": row_products(blended, self._parameters.sources[1].directions[topics]),
         }
 
     def inference(self, groups: np.ndarray, calibration: dict[str, float] | None) -> Inference:
@@ -103,8 +103,8 @@ def _doubt(probabilities: np.ndarray, certainty: np.ndarray) -> None:
     and share out the rest evenly, which keeps the order of the topics.
     """
     even = np.float32(1 / probabilities.shape[1])
-    kept = (certainty - even) / (probabilities.max(axis=1) - even + np.float32(1e-9))
-    kept = kept.clip(_LEAST_KEPT, 1)[:, None]
+    kept = (certainty[:, None] - even) / (row_maxima(probabilities) - even + np.float32(1e-9))
+    kept = kept.clip(_LEAST_KEPT, 1)
     probabilities *= kept
     probabilities += (1 - kept) * even
 
@@ -118,7 +118,7 @@ def chance_of_moving(beliefs: np.ndarray, parent: np.ndarray) -> np.ndarray:
     follows, leads = beliefs[:, FOLLOWER], beliefs[:, LEADER]
     # The chance that the parent is in each topic and that the reply leads.
     left_behind = np.maximum((follows + leads)[parent] - follows, 0)
-    again = (leads * left_behind).sum(axis=1) / (left_behind.sum(axis=1) + np.float32(1e-30))
+    again = row_products(leads, left_behind) / (left_behind.sum(axis=1) + np.float32(1e-30))
     return np.clip(leads.sum(axis=1) - again, 0, 1)
 
 

@@ -53,10 +53,14 @@ def _add_cosines(
     for message in range(len(vectors)):
         vector = vectors[message]
         for lane in range(0, by_axis.shape[1], LANES):
-            even = odd = filled(np.float32(0))
-            for axis in range(0, vector.size, 2):
-                even += load32(by_axis[axis], lane) * vector[axis]
-                odd += load32(by_axis[axis + 1], lane) * vector[axis + 1]
+            # Four sums, as each addition waits for the one before it.
+            first = second = third = fourth = filled(np.float32(0))
+            for axis in range(0, vector.size, 4):
+                first += load32(by_axis[axis], lane) * vector[axis]
+                second += load32(by_axis[axis + 1], lane) * vector[axis + 1]
+                third += load32(by_axis[axis + 2], lane) * vector[axis + 2]
+                fourth += load32(by_axis[axis + 3], lane) * vector[axis + 3]
+            added = (first + second + (third + fourth)) * substance[message]
             for role in range(2):
                 row = evidence[message, role]
-                store(row, lane, load32(row, lane) + (even + odd) * substance[message])
+                store(row, lane, load32(row, lane) + added)
