@@ -28,7 +28,7 @@ def test_the_kernel_matches_its_slow_twin():
     data = tokens, np.arange(60, dtype=np.int32) // 17, random.integers(1, 6, 60), negatives
     inputs, outputs = network.inputs.astype(float), network.outputs.astype(float)
     reference.learn(parts_of(network), inputs, outputs, *data, fasttext.NEGATIVES, 0.05)
-    fasttext.learn(*network, *data, np.float32(0.05))
+    fasttext.learn(network, *data, 0.05)
     assert network.inputs == pytest.approx(inputs, abs=1e-4)
     assert network.outputs == pytest.approx(outputs, abs=1e-4)
 

@@ -98,9 +98,9 @@ def _train(
         for step, (tokens, texts) in enumerate(steps):
             kept = np.flatnonzero(random.random(tokens.size) < chance_to_stay[tokens])
             reach = random.integers(1, window + 1, kept.size)
-            rate = np.float32(_FIRST_RATE * (1 - step / n_steps))
+            rate = _FIRST_RATE * (1 - step / n_steps)
             drawn = np.roll(negatives, random.integers(negatives.size))
-            learn(*network, tokens[kept], texts[kept].astype(np.int64), reach, drawn, rate)
+            learn(network, tokens[kept], texts[kept].astype(np.int64), reach, drawn, rate)
             advance(1)
 
 
@@ -167,8 +167,21 @@ def _centred(network: SubwordNetwork, counts: np.ndarray) -> np.ndarray:
     return values
 
 
-@vector_kernel
 def learn(
+    network: SubwordNetwork,
+    tokens: np.ndarray,
+    texts: np.ndarray,
+    reach: np.ndarray,
+    negatives: np.ndarray,
+    rate: float,
+) -> None:
+    """Move each token toward its neighbours in its text, and away from the next `negatives`."""
+    hidden, change = np.empty((2, network.inputs.shape[1]), np.float32)
+    _learn(*network, tokens, texts, reach, negatives, np.float32(rate), hidden, change)
+
+
+@vector_kernel
+def _learn(
     part_starts: np.ndarray,
     parts: np.ndarray,
     inputs: np.ndarray,
@@ -178,10 +191,10 @@ def learn(
     reach: np.ndarray,
     negatives: np.ndarray,
     rate: np.float32,
+    hidden: np.ndarray,
+    change: np.ndarray,
 ) -> None:
-    """Move each token toward its neighbours in its text, and away from the next `negatives`."""
     size, drawn = inputs.shape[1], 0
-    hidden, change = np.empty(size, np.float32), np.empty(size, np.float32)
     for place in range(tokens.size):
         own = parts[part_starts[tokens[place]] : part_starts[tokens[place] + 1]]
         for axis in range(size):

@@ -13,6 +13,7 @@ from threadtopics.discourse.leaders.detector import Detector
 from threadtopics.discourse.roles.classifier import load_classifier
 from threadtopics.errors import SettingError, option
 from threadtopics.execution.checkpoints import ResumableBlocks
+from threadtopics.execution.compiling import compiling_ahead
 from threadtopics.execution.resources import check_memory
 from threadtopics.execution.scratch import Scratch, scratch_beside
 from threadtopics.execution.workers import Workers
@@ -51,7 +52,8 @@ def fit_into(
     check_replaceable(target, force=force)
     check_not_input(target, named_inputs(inputs))
     detector, roles = Detector.from_json(settings.detector), load_classifier()
-    with scratch_beside(target, job_key(inputs, settings.to_json())) as scratch:
+    key = job_key(inputs, settings.to_json())
+    with compiling_ahead(workers.jobs), scratch_beside(target, key) as scratch:
         workers.check_storage(scratch.folder)
         prepared = prepare(inputs, settings.read, settings.text, detector, roles, scratch, workers)
         check_inputs(prepared.inputs)

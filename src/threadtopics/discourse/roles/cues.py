@@ -4,12 +4,13 @@ A role shows in just what the search for topics throws away: punctuation, capita
 the presence of a quotation or a link. So the text is read again here, in one pass over its bytes.
 """
 
+from string import ascii_letters, digits
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from threadtopics.compiled import bare_kernel, inline_kernel
+from threadtopics.compiled import bare_kernel
 from threadtopics.errors import InputError
 from threadtopics.offsets import offsets_of
 
@@ -46,7 +47,21 @@ _REPLACED = {
 }
 _TOKENS, _SHOUTED, _CAPITALISED, _LONG, _OPENS_SMALL = _COUNTS = range(5)
 _LONG_WORD = 7
-_SPACE, _NEWLINE, _APOSTROPHE, _FULL_STOP, _ZERO = b" \n'.0"
+_SMALL_A = ord("a")
+_EDGE, _MIXER, _BUCKET_BITS = np.uint64(1), np.uint64(0x9E3779B97F4A7C15), np.uint64(N_BUCKETS - 1)
+
+# A token's first byte gives its kind. Each further byte ends it (0), is hashed, or is passed over.
+_CHARACTER, _WORD, _NUMBER, _DOTS, _LINE_ENDS, _BLANK = range(6)
+_HASHED, _PASSED = 1, 2
+_LETTERS, _DIGITS, _BLANKS = list(ascii_letters.encode()), list(digits.encode()), list(range(33))
+_KIND_OF, _STEPS = np.zeros(256, np.uint8), np.zeros((6, 256), np.uint8)
+_KIND_OF[_LETTERS], _KIND_OF[_DIGITS], _KIND_OF[_BLANKS] = _WORD, _NUMBER, _BLANK
+_KIND_OF[ord(".")], _KIND_OF[ord("\n")] = _DOTS, _LINE_ENDS
+_STEPS[_WORD, _LETTERS] = _STEPS[_CHARACTER, 0x80:0xC0] = _HASHED
+_STEPS[_WORD, ord("'")] = _STEPS[_NUMBER, _DIGITS] = _STEPS[_DOTS, ord(".")] = _PASSED
+_STEPS[_LINE_ENDS, _BLANKS] = _PASSED
+_FOLDED = np.array(list(bytes(range(256)).lower()), np.uint64)
+_FOLDED[_DIGITS] = ord("0")
 
 
 class Cues(NamedTuple):
@@ -72,12 +87,12 @@ def read_cues(text: pl.Series, buckets: np.ndarray) -> Cues:
     """The columns of the wording are `buckets`. Tokens and pairs that fall elsewhere are lost."""
     if buckets.size and not 0 <= buckets.min() <= buckets.max() < N_BUCKETS:
         raise InputError(f"Buckets must lie between 0 and {N_BUCKETS - 1}.")
-    column_of = np.full(N_BUCKETS, -1, np.int32)
+    column_of = np.full(N_BUCKETS, buckets.size, np.min_scalar_type(buckets.size))
     column_of[buckets] = np.arange(buckets.size)
     text = marked_up(text)
     opening = text.cast(pl.Binary).bin.head(_BYTES_A_TOKEN * TOKENS_READ)
-    # Numba compiles anew for a read-only array.
-    data = np.frombuffer(bytearray().join(opening.to_list()), np.uint8)
+    # Numba compiles anew for a read-only array. The kernel looks one byte past the end.
+    data = np.frombuffer(bytearray().join([*opening.to_list(), b" "]), np.uint8)
     offsets = offsets_of(opening.bin.size().to_numpy())
     most = (2 * TOKENS_READ + 1) * len(text)
     columns, weights = np.empty(most, np.int32), np.empty(most, np.float32)
@@ -85,7 +100,7 @@ def read_cues(text: pl.Series, buckets: np.ndarray) -> Cues:
         np.zeros(len(text) + 1, np.int64),
         np.zeros((len(text), len(_COUNTS)), np.int32),
     )
-    last_seen_in = np.full(buckets.size, -1, np.int32)
+    last_seen_in = np.full(buckets.size + 1, -1, np.int32)
     _read(data, offsets, column_of, last_seen_in, columns, weights, starts, counts)
     used = slice(starts[-1])
     wording = weights[used], columns[used], starts, buckets.size
@@ -125,16 +140,6 @@ def _style(text: pl.Series, counts: np.ndarray) -> np.ndarray:
     return np.array(measures, np.float32)
 
 
-@inline_kernel
-def _mixed(state: np.uint64, value: int | np.uint64) -> np.uint64:
-    return (state ^ np.uint64(value)) * np.uint64(0x9E3779B97F4A7C15)
-
-
-@inline_kernel
-def _is_letter(byte: int) -> bool:
-    return 97 <= (byte | 32) <= 122
-
-
 @bare_kernel
 def _read(
     data: np.ndarray,
@@ -147,55 +152,43 @@ def _read(
     counts: np.ndarray,
 ) -> None:
     """A token is a word of ASCII letters, a number, a run of dots or line ends, or a character."""
-    edge, used = np.uint64(1), 0
+    used, no_column = 0, last_seen_in.size - 1
     for message in range(offsets.size - 1):
-        place, end = offsets[message], offsets[message + 1]
-        previous, n_tokens, is_over = edge, 0, False
-        while not is_over and n_tokens < TOKENS_READ:
-            while place < end and data[place] <= _SPACE and data[place] != _NEWLINE:
-                place += 1
-            token, is_over = edge, place == end
-            if not is_over:
-                first, byte = place, data[place]
-                if _is_letter(byte):
-                    capitals = 0
-                    while place < end and (_is_letter(data[place]) or data[place] == _APOSTROPHE):
-                        if data[place] != _APOSTROPHE:
-                            capitals += data[place] < 97
-                            token = _mixed(token, data[place] | 32)
-                        place += 1
-                    counts[message, _SHOUTED] += capitals == place - first and capitals > 1
-                    counts[message, _CAPITALISED] += capitals == 1 and byte < 97
-                    counts[message, _LONG] += place - first >= _LONG_WORD
-                    counts[message, _OPENS_SMALL] += n_tokens == 0 and byte >= 97
-                elif _ZERO <= byte <= _ZERO + 9:
-                    while place < end and _ZERO <= data[place] <= _ZERO + 9:
-                        place += 1
-                    token = _mixed(token, _ZERO)
-                else:
-                    token = _mixed(token, byte)
+        place, end, count = offsets[message], offsets[message + 1], counts[message]
+        previous, n_tokens = _EDGE, 0
+        last_seen_in[no_column] = message
+        while n_tokens < TOKENS_READ:
+            first, token, capitals = place, _EDGE, 0
+            if first < end:
+                kind, step = _KIND_OF[data[place]], _HASHED
+                while step:
+                    if step == _HASHED:
+                        token = (token ^ _FOLDED[data[place]]) * _MIXER
+                        capitals += data[place] < _SMALL_A
                     place += 1
-                    while place < end and data[place] >> 6 == 2:  # The rest of the character.
-                        token = _mixed(token, data[place])
-                        place += 1
-                    if byte == _FULL_STOP:
-                        while place < end and data[place] == _FULL_STOP:
-                            place += 1
-                        if place > first + 1:
-                            token = _mixed(token, byte)
-                    while byte == _NEWLINE and place < end and data[place] <= _SPACE:
-                        place += 1
+                    step = _STEPS[kind, data[place]] * (place < end)
+                if kind == _BLANK:
+                    continue
+                if kind == _WORD:
+                    is_small = data[first] >= _SMALL_A
+                    count[_SHOUTED] += (capitals == place - first) & (capitals > 1)
+                    count[_CAPITALISED] += (capitals == 1) & ~is_small
+                    count[_LONG] += place - first >= _LONG_WORD
+                    count[_OPENS_SMALL] += (n_tokens == 0) & is_small
+                elif kind == _DOTS and place > first + 1:
+                    token = (token ^ _FOLDED[data[first]]) * _MIXER
                 n_tokens += 1
-            previous, before = token, previous
-            if not n_tokens:
+            pair = ((previous >> np.uint64(7)) ^ token) * _MIXER
+            # The end makes a pair with the last token, if there is one.
+            for is_pair in range((first == end) + (n_tokens == 0), 2):
+                column = column_of[((pair if is_pair else token) >> np.uint64(40)) & _BUCKET_BITS]
+                # Writing in any case spares a branch, which would wait for the large table.
+                columns[used] = column
+                weights[used] = HALF_WEIGHT_AT / (HALF_WEIGHT_AT + n_tokens)
+                used += last_seen_in[column] != message
+                last_seen_in[column] = message
+            if first == end:
                 break
-            for is_pair in range(int(is_over), 2):
-                state = _mixed(before >> np.uint64(7), token) if is_pair else token
-                column = column_of[np.int64(state >> np.uint64(40)) % N_BUCKETS]
-                if column >= 0 and last_seen_in[column] != message:
-                    last_seen_in[column] = message
-                    columns[used] = column
-                    weights[used] = HALF_WEIGHT_AT / (HALF_WEIGHT_AT + n_tokens)
-                    used += 1
-        counts[message, _TOKENS] = n_tokens
+            previous = token
+        count[_TOKENS] = n_tokens
         starts[message + 1] = used

@@ -80,7 +80,7 @@ class BTM(TopicModel):
             self.topic_word_, self.word_prior * self.count_scale_[0], words
         )
         mixture = np.array(self.mixture_, np.float64)
-        _sum_biterms(corpus.offsets, places, self.window, word_topic, mixture, sums)
+        _sum_biterms(corpus.offsets, places, self.window, word_topic, mixture, mixture.copy(), sums)
         single = corpus.lengths == 1
         sums[single] = mixture * word_topic[places[corpus.offsets[:-1][single]]]
         sums[corpus.lengths == 0] = mixture
@@ -94,10 +94,10 @@ def _sum_biterms(
     window: int,
     word_topic: np.ndarray,
     mixture: np.ndarray,
+    weights: np.ndarray,
     sums: np.ndarray,
 ) -> None:
     """Add up the topic probabilities of each message's biterms."""
-    weights = np.empty(mixture.size)
     for message in range(offsets.size - 1):
         stop = offsets[message + 1]
         for left in range(offsets[message], stop):

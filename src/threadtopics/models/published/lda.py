@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from threadtopics.compiled import vector_kernel
+from threadtopics.compiled import inline_kernel, vector_kernel
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.contract import Inference, TopicModel
@@ -69,6 +69,7 @@ class LDA(TopicModel):
             places,
             word_probabilities(self.topic_word_, word_prior, words),
             topic_prior,
+            *np.empty((2, self.n_topics)),
             probabilities,
         )
         return independent_inference(corpus, probabilities, groups)
@@ -81,11 +82,12 @@ def _fold_in(
     word_ids: np.ndarray,
     word_topic: np.ndarray,
     topic_prior: float,
+    mixture: np.ndarray,
+    counts: np.ndarray,
     probabilities: np.ndarray,
 ) -> None:
     """Fit each document's mixture by EM. A message gets the mean of its tokens' probabilities."""
     n_topics = word_topic.shape[1]
-    mixture, counts = np.empty(n_topics), np.empty(n_topics)
     for document in range(document_starts.size - 1):
         first, stop = document_starts[document], document_starts[document + 1]
         mass = n_topics * topic_prior + offsets[stop] - offsets[first]
@@ -106,7 +108,7 @@ def _fold_in(
                     probabilities[message, k] = mixture[k]
 
 
-@vector_kernel
+@inline_kernel
 def _add_tokens(
     word_topic: np.ndarray, words: np.ndarray, mixture: np.ndarray, weight: float, sums: np.ndarray
 ) -> None:

@@ -1,7 +1,7 @@
 """The decorators that compile our hot loops.
 
-Numba's cache does not notice an edit to a helper in another file, so a kernel and the kernels
-that it calls stay in one module.
+A kernel makes no array: its wrapper passes in what it needs. Numba's cache does not notice an edit
+to a helper in another file, so a kernel and the helpers that it calls stay in one module.
 """
 
 from collections.abc import Callable
@@ -10,15 +10,45 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_LAST_TESTED_NUMBA = (0, 68)
 # Lets sums be reordered, so they vectorise. Infinities and NaN keep their meaning.
 _REORDER_FLOATS = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+    "_nrt": False,  # Counting references to arrays would slow the loops.
+}
+if numba.version_info.short <= _LAST_TESTED_NUMBA:
+    from threadtopics.compiled.lean import LeanCompiler
+
+    _OPTIONS["pipeline_class"] = LeanCompiler
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop over arrays. It checks no bounds: call it through a wrapper that does."""
+    return _compile(function)
+
+
+bare_kernel = kernel
+
+
+def vector_kernel(function: Function) -> Function:
+    """Like `kernel`, for loops whose float sums may be reordered."""
+    return _compile(function, fastmath=_REORDER_FLOATS)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A helper that only kernels call. It is compiled into each, and treats floats as they do."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= _OPTIONS | {"nogil": True}
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No folder is writable for the cache.
@@ -39,23 +69,3 @@ def _load_without_compiler(cache: Any, signature: Any, context: Any) -> Any:
         return cache._load_overload(signature, context)
     except PermissionError:  # On Windows, while another process writes the file.
         return None
-
-
-def kernel(function: Function) -> Function:
-    """Compile a loop over arrays. It checks no bounds: call it through a wrapper that does."""
-    return _compile(function)
-
-
-def vector_kernel(function: Function) -> Function:
-    """Like `kernel`, for loops whose float sums may be reordered."""
-    return _compile(function, fastmath=_REORDER_FLOATS)
-
-
-def inline_kernel(function: Function) -> Function:
-    """A small helper that is compiled into each kernel that calls it."""
-    return _compile(function, inline="always")
-
-
-def bare_kernel(function: Function) -> Function:
-    """A kernel that makes no array, so it counts no references. LLVM inlines it into callers."""
-    return _compile(function, _nrt=False, forceinline=True)

@@ -1,0 +1,77 @@
+"""Share the compiling of the first fit with a second process.
+
+Numba compiles a kernel when it is first called, and only one at a time. The second process works
+backwards through the kernels of a default fit, and the fit finds them in numba's cache.
+`scripts/list_kernels.py` writes their list.
+"""
+
+import gc
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from numba import types
+from numba.core import event
+
+KERNELS = Path(__file__).with_name("first_fit.json")
+
+
+@contextmanager
+def compiling_ahead(jobs: int) -> Iterator[None]:
+    """The process starts only if a kernel has to be compiled, and it ends with the block."""
+    helper = _Helper(is_wanted=jobs > 1)
+    try:
+        with event.install_listener("numba:compile", helper):
+            yield
+    finally:
+        if helper.process:
+            helper.process.kill()
+            helper.process.wait()
+
+
+class _Helper(event.Listener):
+    def __init__(self, *, is_wanted: bool) -> None:
+        self.is_wanted = is_wanted
+        self.process: subprocess.Popen[bytes] | None = None
+
+    def on_start(self, _: Any) -> None:
+        if self.is_wanted:
+            self.is_wanted, quiet = False, subprocess.DEVNULL
+            # -P keeps files in the working folder from standing in for modules.
+            command = [sys.executable, "-P", "-m", __name__]
+            with suppress(OSError):  # Without it, the fit compiles everything itself.
+                self.process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def _compile_backwards() -> None:
+    for module_name, name, *arguments in reversed(json.loads(KERNELS.read_text())):
+        module = import_module(module_name)
+        kernel = getattr(module, name)
+        if kernel.stats.cache_path:
+            kernel.compile(tuple(_type_of(argument, module) for argument in arguments))
+
+
+def _type_of(described: Any, module: ModuleType) -> Any:
+    """A number is "int64", an array "int64 2 C w", and a tuple a list that opens with its class."""
+    if isinstance(described, list):
+        name, *fields = described
+        kind = None if name == "tuple" else getattr(module, name)
+        return types.BaseTuple.from_types([_type_of(field, module) for field in fields], kind)
+    if " " not in described:
+        return getattr(types, described)
+    item, axes, layout, mode = described.split()
+    return types.Array(getattr(types, item), int(axes), layout, readonly=mode == "r")
+
+
+if __name__ == "__main__":
+    gc.disable()
+    _compile_backwards()

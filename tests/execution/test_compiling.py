@@ -1,0 +1,35 @@
+import os
+import subprocess
+import sys
+
+import numba
+import psutil
+import pytest
+
+from threadtopics.execution import compiling
+
+
+def test_the_listed_kernels_are_all_that_a_default_fit_compiles(tmp_path):
+    def cached_after(*module_and_arguments):
+        env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        subprocess.run([sys.executable, "-m", *module_and_arguments], env=env, check=True)
+        return {path.name for path in (tmp_path / "cache").rglob("*.nbc")}
+
+    ahead = cached_after(compiling.__name__)
+    assert ahead
+    after_fit = cached_after("threadtopics", "demo", "-o", tmp_path / "run")
+    assert after_fit == ahead, "run python scripts/list_kernels.py"
+
+
+@pytest.mark.parametrize(("jobs", "expected"), [(1, 0), (2, 1)])
+def test_one_process_helps_from_the_first_compilation_to_the_end(jobs, expected):
+    def started():
+        return len(set(psutil.Process().children()) - before)
+
+    before = set(psutil.Process().children())
+    with compiling.compiling_ahead(jobs):
+        assert started() == 0
+        numba.njit(lambda: 1)()
+        numba.njit(lambda: 2)()
+        assert started() == expected
+    assert started() == 0
