@@ -44,7 +44,9 @@ def test_each_command_prints_json(cli, posts):
     ledger = result("inspect", posts)
     names = ["format", "rows_read", "messages", "threads", "replies_linked", "missing_parents"]
     assert [ledger[name] for name in names] == ["csv", 180, 180, 30, 150, 0]
-    topics = result("fit", posts, "-k", 3, "-o", "run")["topics"]
+    fitted = result("fit", posts, "-k", 3, "-o", "run")
+    assert (fitted["model"]["name"], fitted["model"]["settings"]["n_topics"]) == ("leadbp", 3)
+    topics = fitted["topics"]
     assert result("topics", "run") == topics == result("apply", "run", posts, "-o", "new")["topics"]
     assert result("rename", "run", 0, "First")[0]["name"] == "First"
     assert [topic["topic"] for topic in result("merge", "run", 0, 1)] == [0, 2]

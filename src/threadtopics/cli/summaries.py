@@ -165,7 +165,7 @@ def show_update(run: "Run", output: Path, as_json: bool) -> None:
 def _described(run: "Run", output: Path) -> dict[str, Any]:
     return {
         "run": output,
-        "model": run.stored.manifest.model,
+        "model": run.manifest["model"],
         "ledger": run.ledger,
         "topics": run.topics.to_dicts(),
         "themes": run.themes.to_dicts(),
