@@ -13,7 +13,7 @@ from benchmarks.train_roles import classifier_without
 from threadtopics.discourse.shifts.detector import KINDS, SHIPPED_WEIGHTS
 from threadtopics.discourse.shifts.training import at_rows, train_stage
 from threadtopics.models.leadbp.model import CALIBRATION
-from threadtopics.models.leadbp.teaching import Marked
+from threadtopics.models.leadbp.teaching import Marked, teach
 from threadtopics.store.files.arrays import save_json
 
 # Both trained parts see probabilities over topics, so they learn from few, some and many.
@@ -84,30 +84,22 @@ def train(kind: str, without: Collection[str] = ()) -> dict:
     if kind == "words":
         everyone += further_communities()
     kept = [each for each in everyone if each.dataset.name not in without]
-    marks = [each.marked.is_shift for each in kept]
-    prior = train_stage([each.marked.prior_features for each in kept], marks)
+    shifts = teach([each.marked for each in kept], NUMBERS_OF_TOPICS)
 
     fits = [(each, n_topics) for n_topics in NUMBERS_OF_TOPICS for each in kept]
     if kind == "words":
         fits += [(community(name), community(name).dataset.n_labels) for name in _DISTINCT_SUBJECTS]
-    shifts, certainties = [], []
+    certainties = []
     for each, n_topics in fits:
-        labelled, marked = each.marked.labelled(prior, n_topics), each.marked
-        if marked.rows.size:
-            shifts.append((at_rows(labelled.shift_features(), marked.rows), marked.is_shift))
         # With fewer topics than subjects, none can be mostly on one.
         if each.with_subject.size and 1.5 * n_topics > each.dataset.n_labels:
+            labelled = each.marked.labelled(shifts["prior"], n_topics)
             # Users' messages include those without a subject, which no topic gets right.
             rows = np.flatnonzero(each.dataset.labels.is_not_null())[:_ROWS_A_FIT]
             agrees = each.has_commonest_label(labelled.beliefs.argmax(axis=1), rows)
             certainties.append((at_rows(labelled.certainty_features(), rows), agrees))
-    posterior, calibration = (
-        train_stage(*zip(*rows, strict=True)) for rows in (shifts, certainties)
-    )
-    return {
-        "shifts": {kind: {"prior": prior, "posterior": posterior}},
-        "calibration": {kind: calibration},
-    }
+    calibration = train_stage(*zip(*certainties, strict=True))
+    return {"shifts": {kind: shifts}, "calibration": {kind: calibration}}
 
 
 if __name__ == "__main__":

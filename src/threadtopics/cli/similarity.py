@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Abort, Argument, Option, Typer, confirm
 
 import threadtopics
+from threadtopics.api.results import Rows
 from threadtopics.cli.evaluating import Vectors, show_vectors
 from threadtopics.cli.options import AsJson, Level, RunFolder, load_at
 from threadtopics.cli.printing import show, show_json, show_table
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 commands = Typer()
 
-Rows = list[dict[str, Any]]
 
 _CLOSEST_SHOWN = 3
 _WORDS_SHOWN = 10

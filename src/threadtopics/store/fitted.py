@@ -16,7 +16,14 @@ from threadtopics.models.contract import TopicModel
 from threadtopics.models.extended import Addition, Extended, first_words
 from threadtopics.models.registry import make_model
 from threadtopics.models.unlike import UnlikeTest
-from threadtopics.store.files.arrays import json_from_array, json_to_array, load_arrays, save_arrays
+from threadtopics.store.files.arrays import (
+    json_from_array,
+    json_to_array,
+    load_arrays,
+    save_arrays,
+    under_prefix,
+    with_prefix,
+)
 from threadtopics.store.files.layout import FORMAT_VERSION
 from threadtopics.store.migration import migrated_arrays, migrated_description
 from threadtopics.text.phrases import Phrase
@@ -83,8 +90,7 @@ class Fitted:
         for part in (self.space, self.roles, self.unlike_test):
             own |= part.arrays() if part else {}
         for number, each in enumerate(self.additions):
-            learned = each.arrays()
-            own |= {f"addition{number}.{name}": array for name, array in learned.items()}
+            own |= with_prefix(f"addition{number}", each.arrays())
         save_arrays(path, own | self.model.learned())
 
     @staticmethod
@@ -104,7 +110,7 @@ class Fitted:
             description["roles"] and RoleClassifier.restore(description["roles"], arrays),
             UnlikeTest.restore(model.topic_word_, arrays),
             [
-                _addition(f"addition{number}.", arrays, *described)
+                _addition(under_prefix(f"addition{number}", arrays), *described)
                 for number, described in enumerate(description.get("additions", []))
             ],
         )
@@ -114,14 +120,12 @@ class Fitted:
 
 
 def _addition(
-    prefix: str,
-    arrays: dict[str, np.ndarray],
+    own: dict[str, np.ndarray],
     name: str,
     settings: dict[str, Any],
     margin: float,
     counts_unknown: bool,
 ) -> Addition:
-    own = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
     model = make_model(name, **settings).restore(own)
     if (test := UnlikeTest.restore(model.topic_word_, own)) is None:
         raise ValueError("the topics of an update lack their thresholds")

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from threadtopics.store.manifest import hashes_of
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.studies.key import StudiedRun
 
@@ -59,10 +60,9 @@ def _data_name(run: StoredRun) -> str:
 def _data_identity(run: StoredRun) -> Any:
     manifest = run.manifest
     # A frame has no hash, so its counts must tell it from another.
-    contents = sorted(item.get("sha256", "") for item in manifest.inputs)
     counts = [manifest.ledger[name] for name in ("messages", "threads")]
     # The rule matters only to chat, where it shows in the number of threads.
-    return [contents, counts, manifest.settings["read"] | {"chat_rule": None}]
+    return [hashes_of(manifest.inputs), counts, manifest.settings["read"] | {"chat_rule": None}]
 
 
 def _model_identity(run: StoredRun) -> Any:

@@ -10,8 +10,9 @@ from threadtopics.compiled import bare_kernel
 from threadtopics.offsets import sum_runs
 from threadtopics.text.clean import rewrite_matching
 from threadtopics.text.hashes import frequent, look_up
-from threadtopics.text.unspaced import UNSPACED, join_phrase
+from threadtopics.text.unspaced import join_phrase
 from threadtopics.text.words import SplitText
+from threadtopics.writing_systems import UNSPACED
 
 # Shorter runs of words recur by chance, as "the right to keep and bear arms" does.
 _RUN_WORDS, _RUN_CONTENT_WORDS = 8, 3

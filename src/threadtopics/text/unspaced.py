@@ -6,21 +6,16 @@ from collections.abc import Iterable
 import polars as pl
 
 from threadtopics.text.clean import rewrite_matching, rewrite_non_ascii
-
-_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-_KANA = "\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f"
-# Thai and Lao, Burmese, Khmer.
-_SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-UNSPACED = f"[{_HAN}{_KANA}{_SOUTHEAST_ASIAN}]"
+from threadtopics.writing_systems import HAN, KANA, SOUTHEAST_ASIAN, UNSPACED
 
 # A Weibo topic is closed by a second sign and may hold spaces. An open hashtag that runs on
 # is a sentence.
 _RUN = re.compile(
-    rf"(?<![CcF])[#＃](?P<closed>(?=[^#\n]{{0,40}}[{_HAN}])[^#\s][^#\n]{{0,38}}(?<!\s))[#＃]"
+    rf"(?<![CcF])[#＃](?P<closed>(?=[^#\n]{{0,40}}[{HAN}])[^#\s][^#\n]{{0,38}}(?<!\s))[#＃]"
     rf"|(?<![A-Za-z])[#＃](?P<open>(?:\w|{UNSPACED}){{1,16}})(?!\w|{UNSPACED})"
     rf"|{UNSPACED}+"
 )
-_NOT_CHINESE = re.compile(f"[{_KANA}{_SOUTHEAST_ASIAN}]")
+_NOT_CHINESE = re.compile(f"[{KANA}{SOUTHEAST_ASIAN}]")
 _NOT_IN_A_TAG = re.compile(rf"(?!{UNSPACED})\W")
 
 

@@ -12,7 +12,7 @@ from threadtopics.wording import first_few
 Ledger = dict[str, Any]
 
 _DROPPED = {Fate.REPEAT: "repeated_rows", Fate.CONFLICT: "conflicting_ids"}
-_REPAIRED = {
+REPAIRED = {
     Fate.SELF_REPLY: "self_replies",
     Fate.LOOP_CUT: "loops_cut",
     Fate.REHUNG: "replies_to_excluded",
@@ -24,7 +24,7 @@ _MOST_NAMED = 20
 def make_ledger(log: ReadLog, forest: Forest, spool: Spool) -> Ledger:
     """`rows_read` is `messages` plus all of `dropped`."""
     count = np.bincount(forest.fate, minlength=len(Fate)).tolist()
-    names = _DROPPED | _REPAIRED
+    names = _DROPPED | REPAIRED
     ids = {
         names[fate]: sorted(
             set(spool.take(np.flatnonzero(forest.fate == fate)[:_MOST_NAMED], ["id"])["id"])
@@ -47,7 +47,7 @@ def make_ledger(log: ReadLog, forest: Forest, spool: Spool) -> Ledger:
         "largest_thread": int(np.diff(forest.thread_starts).max(initial=0)),
         "deepest_reply": int(forest.depth.max(initial=0)),
         "dropped": _nonzero(dropped),
-        "repaired": _nonzero({name: count[fate] for fate, name in _REPAIRED.items()}),
+        "repaired": _nonzero({name: count[fate] for fate, name in REPAIRED.items()}),
         "noted": _nonzero(noted),
         "ids": ids,
         "guesses": list(log.guesses),

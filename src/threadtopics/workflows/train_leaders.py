@@ -20,7 +20,7 @@ from threadtopics.models.choose_k import choose_k
 from threadtopics.models.leadbp.teaching import Marked, teach
 from threadtopics.pipeline.prepare import prepare_in_memory
 from threadtopics.readers.contract import ReadOptions
-from threadtopics.readers.tables.header import name_key
+from threadtopics.readers.where import find_column
 from threadtopics.store.files.arrays import save_json
 from threadtopics.text.words import split_words
 from threadtopics.wording import first_few
@@ -104,13 +104,13 @@ def examples_of(
 
 def _read_labels(messages: pl.DataFrame, column: str) -> np.ndarray:
     names = [name for name in messages.columns if not name.startswith("_")]
-    matches = [column] if column in names else [n for n in names if name_key(n) == name_key(column)]
-    if not matches or messages[matches[0]].dtype.is_nested():
+    found = find_column(column, names)
+    if found is None or messages[found].dtype.is_nested():
         raise SettingError(
             f"The input has no column '{column}' of labels; give {option('labels')} one of "
             f"{', '.join(names)}."
         )
-    written = messages[matches[0]].cast(pl.String).fill_null("")
+    written = messages[found].cast(pl.String).fill_null("")
     plain = written.str.strip_chars().str.to_lowercase().str.replace(r"^([01])[.,]0+$", "$1")
     labels = plain.replace_strict(_SPELLINGS, default=None, return_dtype=pl.Int8)
     if (bad := labels.is_null()).any():

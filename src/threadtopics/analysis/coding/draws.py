@@ -125,7 +125,7 @@ def combined(samples: list[Draws]) -> Draws:
 
 def is_sample_of(run: StoredRun, sample: CodingSample) -> bool:
     """Whether the run still begins with the messages that the sample was drawn from."""
-    return hash_of(message_ids(run).head(sum(sample.stratum_sizes))) == sample.drawn_from
+    return hash_of(message_ids(run).head(sample.population)) == sample.drawn_from
 
 
 def _reached(run: StoredRun, sample: CodingSample, entries: list[Codes]) -> Draws | None:

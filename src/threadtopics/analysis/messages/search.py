@@ -14,13 +14,13 @@ from functools import cache
 import polars as pl
 
 from threadtopics.errors import SettingError
+from threadtopics.writing_systems import UNSPACED
 
 LONGEST_SEARCH = 500
 
 _TERM = re.compile(r'(-?)(?:["“”„]([^"“”„]*)["“”„]?|(\S+))')
 _MARKS = "[\u0300-\u036f\u0640\u064b-\u065f]"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_IN_A_WORD = rf"[\p{{L}}\p{{N}}\p{{M}}--[{_UNSPACED}\uFE00-\uFE0F]]"
+_IN_A_WORD = rf"[\p{{L}}\p{{N}}\p{{M}}--[{UNSPACED}\uFE00-\uFE0F]]"
 _BREAK = f"[^{_IN_A_WORD}]"
 # Latin, Greek, Cyrillic and Arabic letters, and their full-width forms.
 _LETTERS_WITH_VARIANTS = (range(0xC0, 0x700), range(0x1E00, 0x2000), range(0xFF01, 0xFF5F))

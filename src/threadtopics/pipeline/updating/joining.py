@@ -19,15 +19,10 @@ from threadtopics.store.messages import ROW_GROUP_ROWS
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.text.language import UNKNOWN, language_codes
 from threadtopics.threads.forest import Fate, Forest, build_forest
-from threadtopics.threads.ledger import Ledger
+from threadtopics.threads.ledger import REPAIRED, Ledger
 from threadtopics.threads.trees import kept_parents
 
 _LINK_COLUMNS = ("id", "parent_id", "thread_id", "source", "text", *addressees.COLUMNS)
-_REPAIRS = {
-    Fate.SELF_REPLY: "self_replies",
-    Fate.LOOP_CUT: "loops_cut",
-    Fate.REHUNG: "replies_to_excluded",
-}
 
 
 class Joined:
@@ -113,7 +108,7 @@ class Joined:
         )
         adopted = int((forest.fate[: self.n_old] == Fate.REPLY).sum()) - had_parent
         seen = {"already_in_run": self._arrivals.is_new.size - self.n_new}
-        repaired = {name: count[kind] for kind, name in _REPAIRS.items()}
+        repaired = {name: count[kind] for kind, name in REPAIRED.items()}
         # Repeats and the like were counted within each input, and such counts do not add up.
         empty = {"empty_texts": int((forest.text_bytes == 0).sum())}
         return old | {

@@ -43,7 +43,7 @@ def about_coding(run: StoredRun) -> list[str]:
 
 
 def _about_sample(sample: CodingSample) -> str:
-    size = f"{len(sample.messages):,} of {counted(sum(sample.stratum_sizes), 'message')}"
+    size = f"{len(sample.messages):,} of {counted(sample.population, 'message')}"
     if sample.declared:
         return f"We drew a simple random sample of {size} ourselves."
     strata = len(sample.stratum_sizes)

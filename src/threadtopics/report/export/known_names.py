@@ -9,7 +9,7 @@ from anyascii import anyascii
 
 from threadtopics.readers.checks.names_met import MENTIONS, field_words, names_people
 from threadtopics.text.clean import OPTIONAL_MARKS, rewrite_matching
-from threadtopics.text.unspaced import UNSPACED
+from threadtopics.writing_systems import UNSPACED
 
 # Fields that say what a message is about, or where it is from.
 _SUBJECT = re.compile(

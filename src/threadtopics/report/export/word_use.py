@@ -11,8 +11,9 @@ import polars as pl
 from threadtopics.analysis.shares.weighting import numbers
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.text.clean import own_words
-from threadtopics.text.unspaced import UNSPACED, add_spaces
+from threadtopics.text.unspaced import add_spaces
 from threadtopics.text.words import standard_spelling
+from threadtopics.writing_systems import UNSPACED
 
 RUN = r"[\p{L}\p{M}\p{N}]+"
 _WRITTEN = r"[\p{L}\p{M}\p{N}_]+"

@@ -23,6 +23,16 @@ def load_arrays(path: Path) -> dict[str, np.ndarray]:
         return dict(archive)
 
 
+def with_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """So that several models can share a file."""
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def under_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    start = f"{prefix}."
+    return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
+
+
 def save_json(path: Path, value: Any, indent: int | None = 2) -> None:
     """Write a JSON file that is either whole or absent."""
     unfinished = path.with_name(f".{path.name}.part")

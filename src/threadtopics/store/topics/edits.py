@@ -150,8 +150,12 @@ class CodingSample(CodingEntry, frozen=True, tag="sample"):
     # The user drew it, and told us that it is a simple random sample.
     declared: bool = False
 
+    @property
+    def population(self) -> int:
+        return sum(self.stratum_sizes)
+
     def described(self) -> Iterator[str]:
-        size = f"{len(self.messages):,} of {counted(sum(self.stratum_sizes), 'message')}"
+        size = f"{len(self.messages):,} of {counted(self.population, 'message')}"
         yield f"Took {size} as a random sample." if self.declared else f"Drew {size} to code."
 
 

@@ -11,7 +11,14 @@ from threadtopics.models.contract import TopicModel
 from threadtopics.models.divided import Divided, pooled_rows
 from threadtopics.models.extended import Widened
 from threadtopics.models.registry import make_model
-from threadtopics.store.files.arrays import json_from_array, json_to_array, load_arrays, save_arrays
+from threadtopics.store.files.arrays import (
+    json_from_array,
+    json_to_array,
+    load_arrays,
+    save_arrays,
+    under_prefix,
+    with_prefix,
+)
 from threadtopics.store.fitted import Fitted
 from threadtopics.store.topics.topic_map import TopicMap
 
@@ -45,12 +52,10 @@ def save_finer(path: Path, finer: dict[int, TopicModel]) -> None:
     """A run without splits has no such file."""
     if finer:
         described = {first: [model.name, model.settings()] for first, model in finer.items()}
-        arrays = {
-            f"{first}.{name}": array
-            for first, model in finer.items()
-            for name, array in model.learned().items()
-        }
-        save_arrays(path, arrays | {"description": json_to_array(described)})
+        arrays = {"description": json_to_array(described)}
+        for first, model in finer.items():
+            arrays |= with_prefix(str(first), model.learned())
+        save_arrays(path, arrays)
 
 
 def load_finer(path: Path, topic_map: TopicMap, n_words: int) -> dict[int, TopicModel]:
@@ -60,9 +65,8 @@ def load_finer(path: Path, topic_map: TopicMap, n_words: int) -> dict[int, Topic
     arrays, finer = load_arrays(path), {}
     described = json_from_array(arrays["description"])
     for _, parts, _ in topic_map.divisions:
-        (name, settings), prefix = described[str(parts[0])], f"{parts[0]}."
-        own = {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
-        finer[parts[0]] = make_model(name, **settings).restore(own)
+        name, settings = described[first := str(parts[0])]
+        finer[parts[0]] = make_model(name, **settings).restore(under_prefix(first, arrays))
         # An update may have added words since.
         n_parts, n_known = finer[parts[0]].topic_word_.shape
         if n_parts != len(parts) or n_known > n_words:

@@ -13,14 +13,14 @@ import numpy as np
 import polars as pl
 
 from threadtopics.compiled import kernel
+from threadtopics.writing_systems import UNSPACED
 
 # How many messages back a parent may be.
 REACH = 100
 NOBODY = -1
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTERS = rf"[\w--[{_UNSPACED}]]+"
-_WORD = rf"@\w+(?:[.|-]\w+)*|{_LETTERS}(?:['’.|-]{_LETTERS})*|[{_UNSPACED}]"
+_LETTERS = rf"[\w--{UNSPACED}]+"
+_WORD = rf"@\w+(?:[.|-]\w+)*|{_LETTERS}(?:['’.|-]{_LETTERS})*|{UNSPACED}"
 _NOT_A_LETTER = r"[\W_]"
 # Words that begin alike count as one, which stands in for a stemmer.
 _STEM_LETTERS = 6
@@ -113,10 +113,10 @@ def _split(texts: pl.Series) -> tuple[np.ndarray, np.ndarray, pl.Series]:
     """Each word's message and number, and the spelling of each number."""
     found = texts.str.to_lowercase().str.extract_all(_WORD)
     words = pl.DataFrame({"word": found}).with_row_index("message").explode("word").drop_nulls()
-    if texts.str.contains(f"[{_UNSPACED}]").any():
+    if texts.str.contains(UNSPACED).any():
         # In a script without spaces, each pair of letters stands in for a word.
         word, message = pl.col("word"), pl.col("message")
-        is_letter = word.str.contains(f"^[{_UNSPACED}]")
+        is_letter = word.str.contains(f"^{UNSPACED}")
         has_next = is_letter & is_letter.shift(-1) & (message == message.shift(-1))
         words = words.with_columns(
             word=pl.when(has_next).then(word + word.shift(-1)).otherwise(word)

@@ -62,7 +62,7 @@ def to_code(run: StoredRun, coder: str | None, n: int) -> ToCode:
     samples = [
         sample
         for sample in entries_of(run.edits, CodingSample)
-        if not sample.declared and sum(sample.stratum_sizes) == run.manifest.ledger["messages"]
+        if not sample.declared and sample.population == run.manifest.ledger["messages"]
     ]
     drawn = dict.fromkeys(message for sample in samples for message in sample.messages)
     present = rows_of(run, list(drawn))

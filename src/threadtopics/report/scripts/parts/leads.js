@@ -5,7 +5,7 @@ import { html, svg } from "../dom.js";
 import { isTheme, numberOf, run } from "../source.js";
 
 // `filter` has the names of `Run.find_messages`, and may have `read`, the message to open.
-export function messagesAddress(filter) {
+function messagesAddress(filter) {
   const given = Object.entries(filter)
     .filter(([, value]) => value !== "" && value != null)
     .map(([name, id]) => (name.endsWith("topic") && isTheme(id) && id[0] === "T" ? [name.replace("topic", "theme"), numberOf(id)] : [name, id]));
