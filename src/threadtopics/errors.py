@@ -22,12 +22,16 @@ def flag_of(keyword: str) -> str:
     return FLAGS.get(keyword, "--" + keyword.replace("_", "-"))
 
 
+def names_flags() -> bool:
+    return bool(_names_flags)
+
+
 def option(keyword: str, value: object = None) -> str:
     """An option as the user would write it, for an error, a warning or a note.
 
     In Python it is `min_count` or `force=True`; on the command line, --min-count or --force.
     """
-    if not _names_flags:
+    if not names_flags():
         return f"`{keyword}`" if value is None else f"`{keyword}={value!r}`"
     flag = flag_of(keyword)
     if value is False:

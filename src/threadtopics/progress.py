@@ -54,11 +54,16 @@ class _Meter:
         self.started = self.last_line = time.monotonic()
         self.on_terminal = sys.stderr.isatty()
         self.bar: Any = None
+        self.turn = threading.Lock()
         self.first_step: float | None = None
         self.paced_from = (self.started, self.done)
 
     def advance(self, amount: float) -> None:
         stop_if_abandoned()
+        with self.turn:  # Several threads may be reading files.
+            self._advance(amount)
+
+    def _advance(self, amount: float) -> None:
         self.done += amount
         now = time.monotonic()
         if self.first_step is None:

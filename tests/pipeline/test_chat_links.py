@@ -9,6 +9,7 @@ from polars.testing import assert_frame_equal
 import threadtopics
 from threadtopics.errors import SettingError
 from threadtopics.execution.scratch import temporary_scratch
+from threadtopics.execution.workers import Workers
 from threadtopics.pipeline import linking
 from threadtopics.pipeline.prepare import prepare_in_memory
 from threadtopics.readers.contract import ReadOptions
@@ -34,7 +35,7 @@ def made_up_chat(size):
 
 def links(table, jobs=1):
     with temporary_scratch() as scratch:
-        linking.link([table], ReadOptions(chat=True), scratch, jobs)
+        linking.link([table], ReadOptions(chat=True), scratch, Workers(jobs))
         forest = linking.load_forest(scratch)
     ids = table["id"].gather(forest.row)
     return {ids[child]: ids[up] for child, up in enumerate(forest.parent.tolist()) if up >= 0}

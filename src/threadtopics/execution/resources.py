@@ -16,6 +16,9 @@ _TABLES_OF_WORDS_BY_TOPICS = 6
 _TABLES_OF_MESSAGES_BY_TOPICS = 3
 _BYTES_A_TOKEN_IN_MEMORY = 16
 _MESSAGES_WORTH_A_NOTICE = 500_000
+# Upper bounds. Reddit's dumps are packed with a window of 2 GB.
+_BYTES_TO_READ_A_PACKED_BYTE = 20
+_MOST_BYTES_TO_READ_A_FILE = 2_500_000_000
 
 
 def check_disk(folder: Path, text_bytes: int) -> None:
@@ -48,6 +51,12 @@ def check_memory(
             f"{model.n_topics:,} topics of {n_words:,} words need at least {_size(needed)} of "
             f"memory and {_size(available)} is available; {remedy}."
         )
+
+
+def readers_that_fit(largest_file_bytes: int) -> int:
+    """How many files memory allows to be read at once."""
+    each = min(_BYTES_TO_READ_A_PACKED_BYTE * largest_file_bytes, _MOST_BYTES_TO_READ_A_FILE)
+    return max(available_memory() // each, 1)
 
 
 def available_memory() -> int:

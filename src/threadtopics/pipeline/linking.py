@@ -1,6 +1,8 @@
 """Read the input, link it into threads, and partition the messages into blocks on disk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,9 @@ import polars as pl
 
 from threadtopics.corpus.blocks import block_messages
 from threadtopics.errors import InputError
+from threadtopics.execution.resources import readers_that_fit
 from threadtopics.execution.scratch import Scratch
+from threadtopics.execution.workers import Workers
 from threadtopics.offsets import offsets_of
 from threadtopics.pipeline import addressees
 from threadtopics.pipeline.chat_links import account_for_chat, chat_rule
@@ -17,7 +21,8 @@ from threadtopics.pipeline.language_filter import exclude_languages, part_option
 from threadtopics.progress import progress
 from threadtopics.readers.checks.names_met import NamesMet
 from threadtopics.readers.contract import ReadLog, ReadOptions
-from threadtopics.readers.registry import read_messages
+from threadtopics.readers.parts import Outcome, Part
+from threadtopics.readers.registry import read_spread
 from threadtopics.store.files.arrays import load_arrays, save_arrays
 from threadtopics.store.input_names import save_names
 from threadtopics.text.rules import TextSettings, split_threads
@@ -27,7 +32,7 @@ from threadtopics.threads.keys import NO_KEY, Keys
 from threadtopics.threads.ledger import Ledger, describe_inputs, make_ledger
 from threadtopics.threads.parent_hint import hint_at_parents
 from threadtopics.threads.parts import append_part, read_parts
-from threadtopics.threads.spool import Spool
+from threadtopics.threads.spool import Spool, Written
 
 # Long messages, such as mail, fill a block before their number does.
 _BLOCK_TEXT_BYTES = 32 * 2**20
@@ -65,7 +70,7 @@ def link(
     inputs: Sequence[Any],
     options: ReadOptions,
     scratch: Scratch,
-    jobs: int = 1,
+    workers: Workers | None = None,
     *,
     is_applied: bool = False,
     added_to: Ledger | None = None,
@@ -75,15 +80,16 @@ def link(
     `is_applied`: a stored run labels these rows, and some of the options are that run's.
     `added_to`: the ledger of that run, if they will join its messages.
     """
+    workers = workers or Workers()
     scratch.discard("rows")
     names = NamesMet(options.text, options.author)
     log, spool = ReadLog(names=names), spool_of(scratch)
     if added_to:
         log.matched_before = frozenset(v for each in added_to["filters"] for v in each["matched"])
     options, on_language = part_options(options)
-    keys = spool.fill(read_messages(inputs, options, log))
+    keys = spool.fill(read_spread(inputs, options, log, partial(_spread, spool, workers)))
     save_names(scratch.subfolder("run"), names.table())
-    rule = chat_rule(options, spool, scratch, jobs)
+    rule = chat_rule(options, spool, scratch, workers.jobs)
     forest = build_forest(keys, rule) if keys else None
     if on_language and forest and forest.row.size:
         exclude_languages(on_language, _detect_languages(forest, keys, scratch), keys, spool, log)
@@ -141,6 +147,33 @@ def partition(scratch: Scratch) -> int:
 def read_partition(folder: Path, index: int) -> pl.DataFrame:
     """A block's messages in corpus order."""
     return read_parts(folder / f"{index:06}")
+
+
+def _spread(spool: Spool, workers: Workers, parts: list[Part]) -> Iterator[Outcome[Written]]:
+    """Have the workers read parts, up to the first that they cannot read alone."""
+    if not workers.is_remote:
+        largest = max(file.size for part in parts for file in part.files)
+        workers = Workers(min(workers.jobs, readers_that_fit(largest)))
+        if workers.jobs == 1:
+            return
+    with closing(workers.map(_read_part, [(part, _stamps(part)) for part in parts], spool)) as read:
+        for outcome in read:
+            if outcome is None:
+                return
+            yield outcome
+
+
+def _read_part(stamped: tuple[Part, list[Any]], spool: Spool) -> Outcome[Written] | None:
+    """Another machine may have no such files, or others at the same paths."""
+    part, stamps = stamped
+    with suppress(OSError):
+        if _stamps(part) == stamps:
+            return part.read_alone(spool.write)
+    return None
+
+
+def _stamps(part: Part) -> list[tuple[int, float]]:
+    return [(stat.st_size, stat.st_mtime) for stat in (file.on_disk.stat() for file in part.files)]
 
 
 def _detect_languages(forest: Forest, keys: Keys, scratch: Scratch) -> np.ndarray:

@@ -108,7 +108,7 @@ def prepare(
     """`words` is the vocabulary to use, or the settings from which to build one."""
     is_applied = isinstance(words, Vocabulary)
     linked = scratch.stage(
-        "linked", lambda: linking.link(inputs, read, scratch, workers.jobs, is_applied=is_applied)
+        "linked", lambda: linking.link(inputs, read, scratch, workers, is_applied=is_applied)
     )
     return build_corpus(linked, words, detector, roles, scratch, workers)
 

@@ -1,7 +1,7 @@
 """Filters on date, community, author, language and any other column, applied to each batch."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
@@ -36,7 +36,7 @@ _TYPES: dict[str, pl.DataType] = {
 }
 # What a condition calls its column, whose own name polars could take for a pattern.
 _CELL = "cell"
-_SPELLINGS_KEPT = 5_000
+_SPELLINGS_KEPT = 10_000
 _VALUES_NAMED = 20
 
 
@@ -53,7 +53,7 @@ class _Filter:
     keeps_matches: bool = False
     # What has been met so far. Values of the input are kept to suggest one for a typing error.
     matched: set[str] = field(default_factory=set)
-    spellings: set[str] = field(default_factory=set)
+    spellings: dict[str, None] = field(default_factory=dict)
     dropped: int = 0
     has_matched: bool = False
 
@@ -87,7 +87,11 @@ class _Filter:
                 self.matched.add(value)
         if cells.dtypes[0] == pl.String and len(self.spellings) < _SPELLINGS_KEPT:
             spellings = cells.to_series().drop_nulls().unique(maintain_order=True)
-            self.spellings.update(spellings.head(_SPELLINGS_KEPT).str.head(100))
+            self.keep_spellings(spellings.head(_SPELLINGS_KEPT).str.head(100))
+
+    def keep_spellings(self, spellings: Iterable[str]) -> None:
+        met = self.spellings | dict.fromkeys(spellings)
+        self.spellings = dict.fromkeys(list(met)[:_SPELLINGS_KEPT])
 
 
 class Filters:
@@ -127,6 +131,14 @@ class Filters:
         kept = ~pl.col(EXCLUDED)
         blanked = pl.when(kept).then(pl.exclude(_KEPT_WHEN_EXCLUDED)).name.keep()
         return batch.with_columns(blanked).with_columns(pl.col("text").fill_null(""))
+
+    def add(self, later: "Filters") -> None:
+        """Take in what the same filters met in the next files."""
+        for rule, more in zip(self.filters, later.filters, strict=True):
+            rule.matched |= more.matched
+            rule.dropped += more.dropped
+            rule.has_matched |= more.has_matched
+            rule.keep_spellings(more.spellings)
 
     def account(self, reading: Reading) -> None:
         """After the last batch: log what each filter did, and warn of what matched nothing."""

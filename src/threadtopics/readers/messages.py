@@ -69,6 +69,16 @@ Read = Callable[[Sequence[Source], Reading], Iterator[pl.DataFrame]]
 
 
 @dataclass(frozen=True)
+class ByFile:
+    """A `Read` that workers can share. Shown all sources, `settle` gives one for any of them."""
+
+    settle: Callable[[Sequence[Source], Reading], Read]
+
+    def __call__(self, sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
+        return self.settle(sources, reading)(sources, reading)
+
+
+@dataclass(frozen=True)
 class Format:
     name: str
     read: Read
@@ -139,7 +149,7 @@ def record_reader(platform: str, parse: Callable[[Record], Parsed]) -> Read:
         parsed = chain.from_iterable(parse_records(s, reading, parse) for s in sources)
         return batches(parsed, platform, reading)
 
-    return read
+    return ByFile(lambda sources, reading: read)
 
 
 def server_reader(

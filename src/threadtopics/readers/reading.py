@@ -26,6 +26,8 @@ class Reading:
     final: bool = True
     # Set where only the first rows are wanted, so that a reader need not fill a whole batch.
     sample_rows: int | None = None
+    # Set in a worker, whose warnings are said when they are added to the whole.
+    is_quiet: bool = False
     rows_numbered: int = 0
     # The file or sheet being read, and whether a parent column has been found in it.
     table_name: str = ""
@@ -37,6 +39,21 @@ class Reading:
     def ahead(self, sample_rows: int | None = None) -> "Reading":
         """A second pass over the same input, which leaves no trace in the log."""
         return Reading(self.options, final=False, sample_rows=sample_rows)
+
+    def add(self, later: "Reading") -> None:
+        """Take in a pass over the next files, all but its names, as if it were part of this one."""
+        log, more = self.log, later.log
+        self.rows_numbered += later.rows_numbered
+        self.side_files += later.side_files
+        log.rows_read += more.rows_read
+        log.dropped.update(more.dropped)
+        log.noted.update(more.noted)
+        log.damaged += more.damaged[: _PLACES_KEPT - len(log.damaged)]
+        log.batch_tables += more.batch_tables
+        for sentence in more.guesses:
+            self.guess(sentence)
+        for sentence in more.warnings:
+            self.warn(sentence)
 
     def drop(self, reason: str, count: int = 1) -> None:
         if count:
@@ -56,7 +73,8 @@ class Reading:
         warnings = self.log.warnings
         if self.final and len(warnings) < _GUESSES_KEPT and sentence not in warnings:
             warnings.append(sentence)
-            logger.warning("%s", sentence)
+            if not self.is_quiet:
+                logger.warning("%s", sentence)
 
     def side_file(self, file: File | None, relative: str) -> File | None:
         """A file that explains `file`, such as a list of users. It is logged as an input."""

@@ -34,6 +34,7 @@ _MAY_HOLD_MESSAGES = re.compile(
 _MAY_BE_PROSE = re.compile(r"^[^.]*$|\.(?:txt|js)$", re.IGNORECASE)
 
 _TRIED_OF_A_SHAPE = 20
+_ROWS_TRIED_FIRST = 200
 
 Planned = tuple[Format, Source]
 
@@ -208,8 +209,15 @@ class Recogniser:
             )
 
     def _check_table(self, source: Source) -> None:
+        """A few rows will do to accept a table. To refuse it takes a whole batch."""
+        try:
+            self._check_start(source, _ROWS_TRIED_FIRST)
+        except InputError:
+            self._check_start(source, None)
+
+    def _check_start(self, source: Source, n_rows: int | None) -> None:
         options = self.reading.options
-        table = next(source.frames(self.reading.ahead()), None)
+        table = next(source.frames(self.reading.ahead(n_rows)), None)
         if table is None or not table.height:
             raise NoMessagesError(f"{source.name} has no rows; check that the export finished.")
         check_roles(find_roles(table, options), table, source.name, options)

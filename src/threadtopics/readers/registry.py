@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -11,9 +12,9 @@ import polars as pl
 
 from threadtopics.errors import InputError
 from threadtopics.progress import progress
-from threadtopics.readers.checks import limits
+from threadtopics.readers.checks.limits import MEGABYTE
 from threadtopics.readers.checks.parent_fields import parent_field
-from threadtopics.readers.contract import CHAT, ReadLog, ReadOptions
+from threadtopics.readers.contract import ReadLog, ReadOptions
 from threadtopics.readers.dates import DateReader
 from threadtopics.readers.files.content import File
 from threadtopics.readers.files.inputs import find_files, fingerprint
@@ -44,7 +45,8 @@ from threadtopics.readers.formats.microblogs import (
     x_v1,
     x_v2,
 )
-from threadtopics.readers.messages import Format
+from threadtopics.readers.messages import ByFile, Format
+from threadtopics.readers.parts import Kept, Outcome, Part, Shapes
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.recognise import Recogniser
 from threadtopics.readers.sources import Source, frame_source
@@ -63,6 +65,11 @@ FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _M
 
 # The sources of each format, in the order given.
 Plan = list[tuple[Format, list[Source]]]
+# Reads some of the parts elsewhere, from the first on, and gives their outcomes in order.
+Spread = Callable[[list[Part]], Iterable[Outcome[Kept]]]
+
+# Smaller files are read together, so that a part is worth sending to a worker.
+PART_BYTES = 2 * MEGABYTE
 
 
 def read_messages(
@@ -72,6 +79,13 @@ def read_messages(
 
     The batches follow `readers.contract`. `log` is complete when the last has been taken.
     """
+    return read_spread(inputs, options, log, lambda parts: ())
+
+
+def read_spread(
+    inputs: Sequence[Any], options: ReadOptions, log: ReadLog, spread: Spread[Kept]
+) -> Iterator[pl.DataFrame | Kept]:
+    """The same, but for a batch that `spread` read it yields what was kept of that."""
     filters = Filters(options)
     reading = Reading(options, log)
     with ExitStack() as stack:
@@ -83,7 +97,7 @@ def read_messages(
         for file in files:
             file.on_progress, file.reached = advance, 0
         for found, sources in plan:
-            yield from _read(found, sources, filters, reading)
+            yield from _read(found, sources, filters, reading, spread)
         filters.account(reading)
         _log_inputs(plan, [*files, *reading.side_files], log)
     if not log.rows_read:
@@ -120,8 +134,8 @@ def _plan(inputs: Sequence[Any], reading: Reading, stack: ExitStack) -> Plan:
 
 
 def _read(
-    found: Format, sources: list[Source], filters: Filters, reading: Reading
-) -> Iterator[pl.DataFrame]:
+    found: Format, sources: list[Source], filters: Filters, reading: Reading, spread: Spread[Kept]
+) -> Iterator[pl.DataFrame | Kept]:
     def whole_column() -> Iterator[pl.Series]:
         again = found.read(sources, reading.ahead())
         return (batch["created_at"] for batch in again if "created_at" in batch.columns)
@@ -130,44 +144,43 @@ def _read(
     dates = DateReader(name, reading, whole_column, found.zone_hours)
     # A JSON key may first appear late, so only a header tells at once which columns there are.
     has_header = not any(source.is_json or source.container == "mail" for source in sources)
-    columns: dict[str, dict[str, None]] = defaultdict(dict)
-    has_parents: dict[str, bool] = {}
-    names_parents = False
-    for batch in found.read(sources, reading):
-        if batch.schema.get("created_at") == pl.String:
-            times = dates.parse(batch["created_at"])
-            reading.note("unreadable_dates", times.null_count() - batch["created_at"].null_count())
-            batch = batch.with_columns(created_at=times)
-        # A platform's files all have the same fields, but each table has its own columns.
-        current = reading.table_name if found.takes_column_names else name
-        columns[current] |= dict.fromkeys(batch.columns)
-        if has_header and found.takes_column_names:
-            filters.check(columns[current], current)
-        names_parents = names_parents or batch["parent_id"].count() > 0
-        if reading.options.chat and found.takes_column_names and CHAT not in batch.columns:
-            batch = table.as_chat(batch)
-        batch = filters.apply(batch, reading, found.communities_apart)
-        _check_cells(batch, current)
-        if found is table.FORMAT:
-            has_parents[current] = reading.table_has_parents or batch["parent_id"].count() > 0
-        if batch.height:
-            reading.log.batch_tables.append(current if found is table.FORMAT else "")
-            yield batch
-    for current, met in columns.items():
+    settled, groups = found, [sources]
+    if isinstance(found.read, ByFile):
+        settled, groups = replace(found, read=found.read.settle(sources, reading)), _cut(sources)
+    parts = [Part(settled, group, reading.options, name, has_header) for group in groups]
+    shapes, done = Shapes(), 0
+    for outcome in spread(parts) if parts[1:] else ():
+        reading.add(outcome.reading)
+        filters.add(outcome.filters)
+        shapes.add(outcome.shapes)
+        if reading.log.names:
+            reading.log.names.add_counts(outcome.names)
+        for file in parts[done].files:
+            file.reach(file.size)
+        done += 1
+        yield from outcome.kept
+    for part in parts[done:]:
+        yield from part.read(reading, filters, shapes, dates)
+    for current, met in shapes.columns.items():
         filters.check(met, current)
-    if not names_parents and (field := parent_field(sources, reading)):
+    if not shapes.names_parents and (field := parent_field(sources, reading)):
         reading.log.unread_parents[name] = field
-    reading.log.without_parents += (name for name, has in has_parents.items() if not has)
+    reading.log.without_parents += (name for name, has in shapes.has_parents.items() if not has)
 
 
-def _check_cells(batch: pl.DataFrame, name: str) -> None:
-    for column in batch.select(pl.col(pl.String)):
-        too_long = column.alias("").str.len_bytes() > limits.CELL_BYTES
-        if too_long.any():
-            raise InputError(
-                f"{name} has over {limits.CELL_SIZE} in the {column.name} of the message "
-                f"{batch['id'].filter(too_long)[0][:60]}; shorten or remove it."
-            )
+def _cut(sources: list[Source]) -> list[list[Source]]:
+    """By the files' sizes alone. Frames and open archives cannot be handed to a worker."""
+    groups: list[list[Source]] = []
+    size = PART_BYTES
+    for source in sources:
+        if not source.file or source.file.archive:
+            return [sources]
+        if size >= PART_BYTES:
+            groups.append([])
+            size = 0
+        groups[-1].append(source)
+        size += source.file.size
+    return groups
 
 
 def _parent_columns(plan: Plan, reading: Reading) -> set[str]:

@@ -98,7 +98,8 @@ class Source:
             return (frame.drop(people) for frame in _shown(frames, reading))
         if self.file and self.is_json:
             chunks = self._chunks(self.file, reading)
-            return _joined((self._frame(chunk, reading) for chunk in chunks), self.name)
+            frames = (self._frame(chunk, reading) for chunk in chunks)
+            return frames if reading.sample_rows else _joined(frames, self.name)
         if self.container == "csv":
             self.state_encoding(reading)
         return _shown(self.read_frames(reading), reading)

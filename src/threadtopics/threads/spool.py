@@ -3,7 +3,9 @@
 They are not compressed, which would save a third of the space and take seven times as long.
 """
 
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +16,27 @@ from threadtopics.readers.contract import PRIVATE_COLUMNS
 from threadtopics.threads.keys import Keys, join_keys, row_keys
 
 
+@dataclass(frozen=True)
+class Written:
+    """A batch in a spool's folder that has no place in its order yet."""
+
+    path: Path
+    keys: Keys
+
+
 class Spool:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def fill(self, batches: Iterable[pl.DataFrame]) -> Keys:
+    def write(self, batch: pl.DataFrame) -> Written:
+        """Any worker may do this, for `fill` to take."""
+        path = self.folder / uuid.uuid4().hex
+        batch.drop(PRIVATE_COLUMNS, strict=False).write_ipc(path)
+        return Written(path, row_keys(batch))
+
+    def fill(self, batches: Iterable[pl.DataFrame | Written]) -> Keys:
         """Write the batches and give their keys. There are none if no row came."""
-        filled = enumerate(batch for batch in batches if batch.height)
+        filled = enumerate(each for each in batches if isinstance(each, Written) or each.height)
         # A second thread stores each batch while the next is read.
         return join_keys(list(ordered_map(self._store, filled, jobs=2, waiting=2)))
 
@@ -53,11 +69,11 @@ class Spool:
         for path, (span, batch) in zip(self._paths(), self.batches(), strict=True):
             change(span, batch).write_ipc(path)
 
-    def _store(self, numbered: tuple[int, pl.DataFrame]) -> Keys:
+    def _store(self, numbered: tuple[int, pl.DataFrame | Written]) -> Keys:
         index, batch = numbered
-        rows = batch.drop(PRIVATE_COLUMNS, strict=False)
-        rows.write_ipc(self.folder / f"{index:08}.arrow")
-        return row_keys(batch)
+        written = batch if isinstance(batch, Written) else self.write(batch)
+        written.path.replace(self.folder / f"{index:08}.arrow")
+        return written.keys
 
     def _paths(self) -> list[Path]:
         return sorted(self.folder.glob("*.arrow"))

@@ -73,7 +73,7 @@ def update_into(
     with scratch_beside(target) as scratch:
         workers.check_storage(scratch.folder)
         threads, folder = Scratch(scratch.subfolder("threads")), scratch.subfolder("run")
-        joined = Joined(run, inputs, read, threads, workers.jobs)
+        joined = Joined(run, inputs, read, threads, workers)
         for warning in joined.warnings:
             logger.warning("%s", warning)
         to_read, ledger = joined.to_read(), joined.ledger()

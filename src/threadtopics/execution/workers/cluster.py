@@ -2,8 +2,9 @@
 
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import dask
 from distributed import Client, KilledWorker
 from distributed.client import FutureCancelledError
 
-from threadtopics.errors import ClusterError, option
+from threadtopics.errors import ClusterError, names_flags, naming_flags, option
 from threadtopics.execution.workers.local import Result, Workers
 from threadtopics.store.block_files import load_block
 from threadtopics.store.versions import versions
@@ -30,9 +31,9 @@ class ClusterWorkers(Workers):
         self._blocks: dict[Path, Any] = {}
 
     def map(
-        self, task: Callable[[Any, Any], Result], items: Sequence[Any], shared: Any
-    ) -> Iterator[Result]:
-        return self._in_order(task, [(item,) for item in items], shared)
+        self, task: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any
+    ) -> Generator[Result, None, None]:
+        return self._in_order(((partial(task, item),) for item in items), shared)
 
     def map_blocks(
         self, task: Callable[..., Result], paths: Sequence[Path], shared: Any
@@ -40,7 +41,7 @@ class ClusterWorkers(Workers):
         for path in paths:
             if path not in self._blocks:
                 self._blocks[path] = self._client.submit(load_block, path, pure=False)
-        return self._in_order(task, [(self._blocks[path], path) for path in paths], shared)
+        return self._in_order([(task, self._blocks[path], path) for path in paths], shared)
 
     def check_storage(self, folder: Path) -> None:
         probe = folder.resolve() / f".probe-{uuid.uuid4().hex}"
@@ -66,19 +67,29 @@ class ClusterWorkers(Workers):
                     )
 
     def _in_order(
-        self, task: Callable[..., Result], calls: list[tuple[Any, ...]], shared: Any
-    ) -> Iterator[Result]:
+        self, calls: Iterable[tuple[Any, ...]], shared: Any
+    ) -> Generator[Any, None, None]:
+        """Each call is a function and its first arguments."""
         # Unlike scattered data, the result of a task is made again when its worker dies.
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "100 GB"}):
-            sent = self._client.submit(_Parcel(shared).open, key=f"shared-{uuid.uuid4().hex}")
+        sent = self._submit(_Parcel(shared).open, key=f"shared-{uuid.uuid4().hex}")
         in_flight = 4 * max(sum(self._client.nthreads().values()), 1)
         waiting: deque[Any] = deque()
         for call in calls:
-            waiting.append(self._client.submit(task, *call, sent, pure=False))
+            waiting.append(self._submit(_call, names_flags(), *call, sent, pure=False))
             if len(waiting) >= in_flight:
                 yield _result(waiting.popleft())
         while waiting:
             yield _result(waiting.popleft())
+
+    def _submit(self, *call: Any, **options: Any) -> Any:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "100 GB"}):
+            return self._client.submit(*call, **options)
+
+
+def _call(with_flags: bool, task: Callable[..., Result], *arguments: Any) -> Result:
+    """A worker's messages name options as those of its caller do."""
+    with naming_flags() if with_flags else nullcontext():
+        return task(*arguments)
 
 
 class _Parcel:

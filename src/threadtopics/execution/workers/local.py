@@ -1,6 +1,6 @@
 """Tasks on this machine's threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,10 +23,10 @@ class Workers:
         self.jobs = min(jobs or available_cores(), 4 * available_cores())
 
     def map(
-        self, task: Callable[[Any, Any], Result], items: Sequence[Any], shared: Any
-    ) -> Iterator[Result]:
-        """`task(item, shared)` for each item, in order."""
-        return ordered_map(lambda item: task(item, shared), items, self.jobs)
+        self, task: Callable[[Any, Any], Result], items: Iterable[Any], shared: Any
+    ) -> Generator[Result, None, None]:
+        """`task(item, shared)` for each item, in order. Items are taken a few at a time."""
+        yield from ordered_map(lambda item: task(item, shared), items, self.jobs)
 
     def map_blocks(
         self, task: Callable[..., Result], paths: Sequence[Path], shared: Any

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from threadtopics.execution.scratch import Scratch
+from threadtopics.execution.workers import Workers
 from threadtopics.offsets import offsets_of
 from threadtopics.pipeline import addressees, linking
 from threadtopics.pipeline.chat_links import inherit_chat_weights
@@ -29,13 +30,18 @@ class Joined:
     """Its rows are spooled in `scratch`. The input alone is linked first, as `apply` would."""
 
     def __init__(
-        self, run: StoredRun, inputs: Sequence[Any], read: ReadOptions, scratch: Scratch, jobs: int
+        self,
+        run: StoredRun,
+        inputs: Sequence[Any],
+        read: ReadOptions,
+        scratch: Scratch,
+        workers: Workers,
     ) -> None:
         self._run, self.n_old = run, int(run.manifest.ledger["messages"])
         self.of_input = Scratch(scratch.subfolder("input"))
         inherit_chat_weights(self.of_input.subfolder("run"), run.path)
         linked = linking.link(
-            inputs, read, self.of_input, jobs, is_applied=True, added_to=run.manifest.ledger
+            inputs, read, self.of_input, workers, is_applied=True, added_to=run.manifest.ledger
         )
         self.inputs, self._input_ledger = linked["inputs"], linked["ledger"]
         self._input, self._read = (

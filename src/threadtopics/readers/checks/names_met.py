@@ -121,6 +121,15 @@ class NamesMet:
         if self._n_waiting > _VALUES_AT_ONCE:
             self._take_waiting()
 
+    def add_counts(self, table: pl.DataFrame) -> None:
+        """Such as another's `table`."""
+        self._parts.append(table)
+        # Summed whenever the new rows outnumber the old, so each row is summed only a few times.
+        if len(self._parts) % 64 == 0 and (
+            sum(part.height for part in self._parts) > 2 * self._parts[0].height
+        ):
+            self._parts = [summed(self._parts)]
+
     def table(self) -> pl.DataFrame:
         """Each `field` and `value`, with its `count`. Nothing is held afterwards."""
         self._take_waiting()
@@ -184,12 +193,7 @@ class NamesMet:
             )
 
     def _keep(self, field: str, counts: pl.DataFrame) -> None:
-        self._parts.append(counts.select(pl.lit(field).alias("field"), "value", "count"))
-        # Summed whenever the new rows outnumber the old, so each row is summed only a few times.
-        if len(self._parts) % 64 == 0 and (
-            sum(part.height for part in self._parts) > 2 * self._parts[0].height
-        ):
-            self._parts = [summed(self._parts)]
+        self.add_counts(counts.select(pl.lit(field).alias("field"), "value", "count"))
 
 
 def summed(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:

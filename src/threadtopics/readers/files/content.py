@@ -40,6 +40,10 @@ class File:
     reached: int = 0
     unpacked: int = 0
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker on another machine shows no progress, and has another current folder."""
+        return vars(self) | {"path": self.full_path, "on_progress": None}
+
     @property
     def on_disk(self) -> Path:
         """The file that holds these bytes."""

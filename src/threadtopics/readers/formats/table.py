@@ -7,10 +7,10 @@ import polars as pl
 
 from threadtopics.readers.contract import CHAT
 from threadtopics.readers.formats.collected.collectors import in_usual_columns, with_chat
-from threadtopics.readers.messages import Format
+from threadtopics.readers.messages import ByFile, Format, Read
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
-from threadtopics.readers.tables.comment_tables import find_comment_tables
+from threadtopics.readers.tables.comment_tables import CommentTables, find_comment_tables
 from threadtopics.readers.tables.header import name_key
 from threadtopics.readers.tables.names import ROLE_KEYS, room_column
 from threadtopics.readers.tables.table_messages import TableMessages
@@ -20,12 +20,18 @@ _OWN_COLUMNS = {"topic", "shift_probability", "basis", "text"}
 _FORMULA_GUARD = r"^'([\t\r]|\s*[=+\-@＝＋－＠])"
 
 
-def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
+def settle(sources: Sequence[Source], reading: Reading) -> Read:
     comments = None
     if reading.final and _may_keep_posts_apart(sources, reading):
         ahead = reading.ahead()
         ahead.parent_columns = reading.parent_columns
         comments = find_comment_tables((ahead.table_name, b) for b in _batches(sources, ahead))
+    return partial(_read, comments)
+
+
+def _read(
+    comments: CommentTables | None, sources: Sequence[Source], reading: Reading
+) -> Iterator[pl.DataFrame]:
     for batch in _batches(sources, reading):
         yield comments.link(batch, reading) if comments else batch
 
@@ -63,4 +69,4 @@ def _adapt(source: Source, reading: Reading, table: pl.DataFrame) -> pl.DataFram
     return table.with_columns(pl.col(pl.String).str.replace(_FORMULA_GUARD, "${1}"))
 
 
-FORMAT = Format("table", read, in_tables=True, takes_column_names=True)
+FORMAT = Format("table", ByFile(settle), in_tables=True, takes_column_names=True)

@@ -8,7 +8,7 @@ import polars as pl
 
 from threadtopics.readers.contract import ReadOptions, Record
 from threadtopics.readers.json.nesting import REPLY_KEYS
-from threadtopics.readers.messages import Format
+from threadtopics.readers.messages import ByFile, Format, Read
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
 from threadtopics.readers.tables.cells import where
@@ -62,12 +62,17 @@ def adopts(rows: list[Record]) -> bool:
     return "subreddit" in tables[0] or (has_reddit_ids and is_half)
 
 
-def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
-    styles = [_parent_style(source.sample_rows(reading)) for source in sources]
+def settle(sources: Sequence[Source], reading: Reading) -> Read:
+    styles = {source.name: _parent_style(source.sample_rows(reading)) for source in sources}
     # A table of posts has no parents, and follows the comments beside it.
-    usual = "bare" if "bare" in styles and "prefixed" not in styles else "prefixed"
-    for source, style in zip(sources, styles, strict=True):
-        adapt = partial(_adapt, reading.options, (style or usual) == "prefixed")
+    met = set(styles.values())
+    usual = "bare" if "bare" in met and "prefixed" not in met else "prefixed"
+    return partial(_read, {name for name, style in styles.items() if (style or usual) == "bare"})
+
+
+def _read(bare: set[str], sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
+    for source in sources:
+        adapt = partial(_adapt, reading.options, source.name not in bare)
         is_dump = source.container == "jsonl" and _is_dump(source.sample(reading))
         fields = _FIELDS if is_dump and not named_columns(reading.options) else None
         yield from TableMessages(source, reading, adapt, fields, states_names=False)
@@ -233,7 +238,7 @@ def _base_36(number: int) -> str:
 
 FORMAT = Format(
     "reddit",
-    read,
+    ByFile(settle),
     recognises,
     in_tables=True,
     takes_column_names=True,
