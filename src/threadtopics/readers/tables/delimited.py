@@ -2,11 +2,12 @@
 
 import csv
 import io
+import math
 import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import count, dropwhile, islice
+from itertools import dropwhile, islice
 from typing import IO, Any
 
 import polars as pl
@@ -26,6 +27,7 @@ from threadtopics.readers.tables.header import (
 )
 from threadtopics.readers.tables.mending import Mender, Row, cells_of
 from threadtopics.readers.tables.names import role_keys
+from threadtopics.readers.tables.plain_rows import PlainRows
 from threadtopics.readers.tables.row_shape import RowShape
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
@@ -37,6 +39,7 @@ _PLAINLY_QUOTED_CELL = re.compile(r'(?<![^\t])"[^"\t]*+"(?![^\t\r\n])')
 _LINES_JUDGED = 50
 _LINES_SAMPLED = 500
 _BATCH_BYTES = 16 * limits.MEGABYTE
+_BLOCK_CHARACTERS = 1_000_000
 UNDECODED = re.compile("[\ud800-\udfff]")
 
 
@@ -135,83 +138,111 @@ def read_delimited(file: File, layout: Layout, reading: Reading) -> Iterator[pl.
         reading.guess(f"{file.name}: columns are separated by {_SEPARATORS[separator]}.")
     if layout.title_rows:
         reading.guess(f"{file.name}: the header is row {layout.title_rows + 1}.")
+    shape = RowShape(layout.names, layout.sample, reading.options)
+    plain = PlainRows(layout.names, layout.dialect, shape)
+    mender = Mender(file.name, shape, layout.dialect, layout.quotes, reading)
+    parsed = _parsed(file, layout, None if reading.sample_rows else plain)
     rows: list[list[str]] = []
     numbers: list[int] = []
-    start = seen = 0
+    start = passed_before = seen = 0
     batch_rows = reading.sample_rows or BATCH_ROWS
-    for number, row in _rows(file, layout, reading):
+
+    def batch(last_number: float) -> pl.DataFrame:
+        others = _frame(rows, numbers, layout, file, reading, seen + plain.n_passed)
+        return without_blank_rows(plain.put_back(others, last_number))
+
+    for number, row in _rows(mender.mended(parsed), file, layout, reading):
         seen += 1
         if row is None:
-            reading.damaged(file.name, f"row {number:,} (cells do not match the header)", seen)
+            place = f"row {number:,} (cells do not match the header)"
+            reading.damaged(file.name, place, seen + plain.n_passed)
             continue
         rows.append(row)
         numbers.append(number)
-        if len(rows) == batch_rows or file.unpacked - start > _BATCH_BYTES:
-            yield _frame(rows, numbers, layout, file, reading, seen)
-            rows, numbers, start = [], [], file.unpacked
-    last = _frame(rows, numbers, layout, file, reading, seen)
-    reading.check_damage(file.name, seen)
+        is_full = len(rows) + plain.n_passed - passed_before >= batch_rows
+        if is_full or file.unpacked - start > _BATCH_BYTES:
+            yield batch(number)
+            rows, numbers, start, passed_before = [], [], file.unpacked, plain.n_passed
+    last = batch(math.inf)
+    reading.check_damage(file.name, seen + plain.n_passed)
     yield last
 
 
 class Lines:
-    """The lines of a text, of bounded length, which go to `taken` once it is a list."""
+    """The lines of a text, of bounded length, which go to `taken` once it is a list.
+
+    Those in `ahead` come before the stream's.
+    """
 
     def __init__(self, file: File, stream: IO[str]) -> None:
         self.file, self.stream = file, stream
         self.taken: deque[str] | list[str] = deque(maxlen=0)
+        self.ahead: deque[str] = deque()
         self.count = 0
 
     def __iter__(self) -> Iterator[str]:
-        while line := self.stream.readline(limits.RECORD_BYTES):
+        ahead = self.ahead
+        while line := ahead.popleft() if ahead else self.stream.readline(limits.RECORD_BYTES):
             self.taken.append(line)
             self.count += 1
-            if len(line) == limits.RECORD_BYTES:
+            if len(line) >= limits.RECORD_BYTES:
                 raise too_long(self.file, self.count)
             yield line
 
 
-def _rows(file: File, layout: Layout, reading: Reading) -> Iterator[tuple[int, list[str] | None]]:
+def _rows(
+    mended: Iterator[Row], file: File, layout: Layout, reading: Reading
+) -> Iterator[tuple[int, list[str] | None]]:
     """Rows as wide as the header, or None for a damaged one."""
-    shape = RowShape(layout.names, layout.sample, reading.options)
-    mender = Mender(file.name, shape, layout.dialect, layout.quotes, reading)
-    for row in mender.mended(_parsed(file, layout)):
-        if len(row.cells) == shape.width and not row.is_stray:
+    width = len(layout.names)
+    for row in mended:
+        if len(row.cells) == width and not row.is_stray:
             yield row.number, row.cells
         elif not row.is_blank:
-            if len(row.cells) < shape.width and not row.lines[-1].endswith(("\n", "\r")):
+            if len(row.cells) < width and not row.lines[-1].endswith(("\n", "\r")):
                 raise cut_off(file, row.line + len(row.lines) - 1)
             yield row.number, None if row.is_stray else _fitted(row.cells, layout, reading)
 
 
-def _parsed(file: File, layout: Layout) -> Iterator[Row]:
+def _parsed(file: File, layout: Layout, plain: PlainRows | None) -> Iterator[Row]:
+    """The rows that `plain` does not take."""
     with file.open_text() as stream:
         lines = Lines(file, stream)
         for _ in islice(lines, layout.header_lines):
             pass
         reader = csv.reader(lines, strict=True, **layout.dialect)
-        for number in count(layout.title_rows + 2):
-            first_line = lines.count + 1
-            taken: list[str] = []
-            lines.taken = taken
-            try:
-                cells = next(reader)
-            except StopIteration:
-                return
-            except csv.Error as error:
-                if "field limit" in str(error):
-                    raise InputError(
-                        f"{file.name} has a cell of over {limits.CELL_SIZE} from line "
-                        f"{first_line:,} on; shorten it, or close its quotation mark."
-                    ) from None
-                if lines.count > first_line or "expected after" not in str(error):
-                    raise InputError(
-                        f"{file.name} has a quotation mark in line {first_line:,} that is never "
-                        "closed, or is cut off there; mend that line or export it again."
-                    ) from None
-                # Text that only begins with a quotation, as in `"Yes" she said`.
-                cells = cells_of(taken[0], layout.dialect)
-            yield Row(number, first_line, cells, taken)
+        number = layout.title_rows + 2
+        size = _BLOCK_CHARACTERS if plain else 0
+        while block := stream.read(size) + stream.readline(limits.RECORD_BYTES):
+            for text, n_rows, n_lines in plain.split(block, number) if plain else [(block, 0, 0)]:
+                lines.ahead.extend(io.StringIO(text, newline=""))
+                while lines.ahead:
+                    yield _next_row(reader, lines, number, layout)
+                    number += 1
+                number += n_rows
+                lines.count += n_lines
+
+
+def _next_row(reader: Iterator[list[str]], lines: Lines, number: int, layout: Layout) -> Row:
+    first_line, name = lines.count + 1, lines.file.name
+    taken: list[str] = []
+    lines.taken = taken
+    try:
+        cells = next(reader)
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise InputError(
+                f"{name} has a cell of over {limits.CELL_SIZE} from line {first_line:,} on; "
+                "shorten it, or close its quotation mark."
+            ) from None
+        if lines.count > first_line or "expected after" not in str(error):
+            raise InputError(
+                f"{name} has a quotation mark in line {first_line:,} that is never closed, or is "
+                "cut off there; mend that line or export it again."
+            ) from None
+        # Text that only begins with a quotation, as in `"Yes" she said`.
+        cells = cells_of(taken[0], layout.dialect)
+    return Row(number, first_line, cells, taken)
 
 
 def _fitted(row: list[str], layout: Layout, reading: Reading) -> list[str] | None:
@@ -253,7 +284,7 @@ def _frame(
         rows = [row for row, ok in zip(rows, sound, strict=True) if ok]
         numbers = [number for number, ok in zip(numbers, sound, strict=True) if ok]
         return _frame(rows, numbers, layout, file, reading, seen)
-    return without_blank_rows(pl.DataFrame([*columns, pl.Series(ROW, numbers, pl.Int64)]))
+    return pl.DataFrame([*columns, pl.Series(ROW, numbers, pl.Int64)])
 
 
 def without_blank_rows(cells: pl.DataFrame) -> pl.DataFrame:

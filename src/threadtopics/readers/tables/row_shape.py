@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from os.path import commonprefix
 
+import polars as pl
+
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.readers.tables.header import name_key
 from threadtopics.readers.tables.ids import PLACEHOLDERS
@@ -97,6 +99,20 @@ class RowShape:
             may_be_header = len(text) <= _LONGEST_NAME and name_key(text) in self.header_keys
             return not may_be_header and cells[-1][:1] != " "
         return _PATTERNS[self.columns[self.key].kind].fullmatch(cells[self.key]) is not None
+
+    def plain_rows(self, cells: pl.DataFrame) -> pl.Series:
+        """The same test for a whole table, in which an empty cell is null."""
+        if self.text is None:
+            return pl.repeat(True, cells.height, eager=True)
+        if self.key is not None:
+            pattern = _PATTERNS[self.columns[self.key].kind].pattern
+            return cells.to_series(self.key).str.contains(f"^(?:{pattern})$").fill_null(False)
+        text, last = cells.to_series(self.text), cells.to_series(-1)
+        short = text.filter(text.str.len_chars() <= _LONGEST_NAME).unique()
+        headings = [cell for cell in short if name_key(cell) in self.header_keys]
+        return (~text.is_in(headings) & ~last.str.starts_with(" ").fill_null(False)).fill_null(
+            False
+        )
 
     def claimed(self, cells: Sequence[str], first: int = 0) -> list[str]:
         """Of cells that begin in the column `first`, those that belong where they stand."""
