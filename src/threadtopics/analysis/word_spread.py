@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from threadtopics.analysis.shares.weighting import topic_places
-from threadtopics.store.block_files import BlockFiles, load_block_column
+from threadtopics.store.block_files import BlockFiles, load_block_columns
 from threadtopics.store.stored_run import StoredRun
 
 # A name should have a word that this share of the topic's messages use.
@@ -38,16 +38,17 @@ def count_uses(blocks: BlockFiles, place: np.ndarray, n_topics: int, n_words: in
     messages, repeats = np.zeros((2, n_topics + 1, n_words), np.int32)
     sizes, bits = np.zeros(n_topics + 1, np.int64), n_words.bit_length()
     for path in blocks.paths:
-        rows, offsets, word_ids, copies = (
-            load_block_column(path, name) for name in ("rows", "offsets", "word_ids", "copies")
+        rows, offsets, words, copies = load_block_columns(
+            path, "rows", "offsets", "word_ids", "copies"
         )
         dtype = np.min_scalar_type(rows.size << bits)
         uses = np.repeat(np.arange(rows.size, dtype=dtype) << bits, np.diff(offsets))
-        uses |= word_ids.astype(dtype)
+        uses |= words.astype(dtype)
         uses.sort()
-        uses = np.append(uses[:1], uses[1:][uses[1:] != uses[:-1]]).astype(np.intp)
-        message, row = uses >> bits, place[rows].astype(np.intp) % (n_topics + 1)
-        cell = (row * n_words).take(message) + (uses & (1 << bits) - 1)
+        uses = np.append(uses[:1], uses[1:][uses[1:] != uses[:-1]])
+        message, row = (uses >> bits).astype(np.intp), place[rows].astype(np.intp) % sizes.size
+        cell = (row * n_words).take(message)
+        cell += (uses & (1 << bits) - 1).astype(np.int32)
         np.add.at(messages.ravel(), cell, np.int32(1))
         np.add.at(repeats.ravel(), cell[(copies > 1).take(message)], np.int32(1))
         sizes += np.bincount(row, minlength=sizes.size)

@@ -26,8 +26,12 @@ def load_block(path: Path) -> Corpus:
 
 def load_block_column(path: Path, name: str) -> np.ndarray:
     """One array of a block file, without reading the others."""
+    return load_block_columns(path, name)[0]
+
+
+def load_block_columns(path: Path, *names: str) -> list[np.ndarray]:
     with damage_reported(path), np.load(path, allow_pickle=False) as archive:
-        return archive[name]
+        return [archive[name] for name in names]
 
 
 class BlockFiles(Sequence[Corpus]):

@@ -34,7 +34,8 @@ def test_the_sums_equal_leaving_out_each_thread(seed, at_once, monkeypatch):
     moved = changes(group, thread, category, weight, (3, 4))
     assert tally.shares.value == pytest.approx(weighted_shares(group, category, weight, (3, 4)))
     assert tally._spread.variance == pytest.approx((moved**2).sum(axis=0))
-    assert tally._covariance(1) == pytest.approx((moved * moved[:, [1]]).sum(axis=0))
+    for baseline, covariance in enumerate(tally._covariances(range(3))):
+        assert covariance == pytest.approx((moved * moved[:, [baseline]]).sum(axis=0))
     assert tally._spread.largest_fall == pytest.approx(-moved.min(axis=0))
 
 

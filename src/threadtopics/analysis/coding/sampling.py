@@ -78,6 +78,8 @@ def message_ids(run: StoredRun) -> pl.Series:
 
 def rows_of(run: StoredRun, ids: list[str]) -> dict[str, int]:
     """Of those `ids` that the run has."""
+    if not ids:
+        return {}
     rows = run.scan_messages().select("id").with_row_index("row")
     found = rows.filter(pl.col("id").is_in(ids)).select("id", "row").collect(engine="streaming")
     return dict(found.iter_rows())

@@ -214,8 +214,9 @@ def _periods(run: StoredRun, values: pl.LazyFrame, period: str | None, if_empty:
     if len(starts) > _MOST_PERIODS:
         raise SettingError(f"The dates span {len(starts):,} {period}s; choose a longer period.")
     ends = starts.extend_constant(None, 1).fill_null(starts.dt.offset_by(PERIODS[period])[-1])
-    place = np.searchsorted(ends.to_physical(), times.to_physical().fill_null(0), "right") - 1
-    codes = np.where(place < 0, len(starts), place).astype(np.int32)
+    codes = ends.to_physical().search_sorted(times.to_physical().fill_null(0), "right")
+    codes = codes.cast(pl.Int32).to_numpy() - 1
+    codes[codes < 0] = len(starts)
     codes[times.is_null().to_numpy()] = len(starts) + 1
     return Grouping(
         [*period_names(starts, period), STRAY_DATES, MISSING],

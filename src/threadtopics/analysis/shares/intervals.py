@@ -4,14 +4,14 @@ The jackknife's variance becomes an effective number of independent messages, an
 interval, which stays honest near 0 and 1. docs/methods/intervals.md gives the reasons.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.analysis.shares.cells import Cells, Parts, cells_of, runs_of
+from threadtopics.analysis.shares.cells import Parts, cells_of, runs_of
 
 # A group in fewer threads has a share but no interval.
 LEAST_THREADS = 5
@@ -112,10 +112,16 @@ class Tally:
 
     def differences(self, baseline: int) -> Estimate:
         """Each group's shares less those of `baseline`, by Newcombe's way of joining intervals."""
+        return self.differences_from([baseline])[0]
+
+    def differences_from(self, baselines: Sequence[int]) -> list[Estimate]:
+        return list(map(self._differences, baselines, self._covariances(baselines)))
+
+    def _differences(self, baseline: int, covariance: np.ndarray) -> Estimate:
         shares, variance = self.shares, self._spread.variance
         below, above = shares.value - shares.low, shares.high - shares.value
         scale = np.sqrt(variance * variance[baseline])
-        correlation = ratio(self._covariance(baseline), scale, 0).clip(-1, 1)
+        correlation = ratio(covariance, scale, 0).clip(-1, 1)
 
         def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
             return np.sqrt((first**2 + second**2 - 2 * correlation * first * second).clip(0))
@@ -181,37 +187,42 @@ class Tally:
         unseen_size = (guess + elsewhere * size_elsewhere) / (1 + elsewhere)
         return np.maximum(floor * self._spread.least_variance, unseen_size / threads * doubt)
 
-    @cached_property
-    def _in_several_groups(self) -> list[Cells]:
-        """The cells of the threads that are, in batches small enough for `_covariance`."""
-        batches: list[Cells] = []
+    def _in_several_groups(self) -> Iterator[Parts]:
+        """The threads that are, few enough at a time for tables with a row for each."""
         for cells in self._cells:
             (starts, lengths), group = runs_of(cells.thread), cells.group
-            shared = cells[np.repeat(group[starts] != group[starts + lengths - 1], lengths)]
-            batches += shared.batches(_LARGEST_TABLE // max(self.shape) + 1)
-        return batches
+            is_shared = np.repeat(group[starts] != group[starts + lengths - 1], lengths)
+            for batch in cells[np.flatnonzero(is_shared)].batches(
+                _LARGEST_TABLE // max(self.shape)
+            ):
+                yield Parts(batch, once=self._once)
 
-    def _covariance(self, baseline: int) -> np.ndarray:
-        """Of each group's shares with the baseline's, through the threads that they share."""
-        covariance = np.zeros(self.shape)
-        for cells in self._in_several_groups:
-            thread = cells.thread
-            chosen = np.flatnonzero(np.isin(thread, thread[cells.group == baseline]))
-            parts = Parts(cells[chosen], once=self._once)
+    def _covariances(self, baselines: Sequence[int]) -> np.ndarray:
+        """Of each group's shares with each baseline's, through the threads that they share."""
+        n_groups, n_categories = self.shape
+        covariances = np.zeros((len(baselines), *self.shape))
+        for parts in self._in_several_groups():
             pull, size = self._effects(parts)
             starts, lengths = runs_of(parts.thread)
             row = np.repeat(np.arange(starts.size), lengths)
-            sizes = np.zeros((starts.size, self.shape[0]))
+            sizes = np.zeros((starts.size, n_groups))
             sizes[row, parts.group] = size
-            # How far each of the baseline's shares falls without each thread.
-            falls = -np.outer(sizes[:, baseline], self.share[baseline])
-            entry = row[parts.part] * self.shape[1] + parts.category
-            own = np.flatnonzero(parts.group[parts.part] == baseline)
-            falls.ravel()[entry[own]] += pull[own]
-            covariance += parts.by_place(pull * falls.ravel()[entry])
-            covariance -= self.share * np.einsum("tg,tc->gc", sizes, falls)
-        covariance[baseline] = self._spread.variance[baseline]
-        return covariance
+            cell_row, cell_group = row[parts.part], parts.group[parts.part]
+            for baseline, covariance in zip(baselines, covariances, strict=True):
+                rows = row[np.flatnonzero(parts.group == baseline)]
+                # How far each of the baseline's shares falls without each of its threads. The
+                # first row, of zeros, is for all other threads.
+                falls = np.outer(np.append(0, -sizes[rows, baseline]), self.share[baseline])
+                first_entry = np.zeros(starts.size, np.intp)
+                first_entry[rows] = np.arange(n_categories, falls.size, n_categories)
+                entry = first_entry[cell_row] + parts.category
+                own = np.flatnonzero(cell_group == baseline)
+                falls.ravel()[entry[own]] += pull[own]
+                covariance += parts.by_place(pull * falls.ravel()[entry])
+                covariance -= self.share * np.einsum("tg,tc->gc", sizes[rows], falls[1:])
+        for baseline, covariance in zip(baselines, covariances, strict=True):
+            covariance[baseline] = self._spread.variance[baseline]
+        return covariances
 
     def _estimate(self, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> Estimate:
         few = (self.threads < LEAST_THREADS)[:, None]

@@ -26,8 +26,8 @@ def usual_span(times: pl.Series) -> pl.Series:
     few = max(known.size // 50, min(known.size // 10, 5))
     early, late = int(known[few]), int(known[-1 - few])
     reach = max(2 * (late - early), 31 * _DAY)
-    usual = known[(known >= early - reach) & (known <= late + reach)]
-    return pl.Series(usual[[0, -1]]).cast(times.dtype)
+    first, end = known.searchsorted(early - reach), known.searchsorted(late + reach, "right")
+    return pl.Series(known[[first, end - 1]]).cast(times.dtype)
 
 
 def choose_period(span: pl.Series, n_threads: int = 0, most: float | None = None) -> str:

@@ -20,9 +20,12 @@ def role_mix(run: StoredRun, *, weight: str = "message") -> pl.DataFrame:
     Also `name`, `messages`, `low` and `high`. The intervals allow for chance in which threads
     there are, and not for the classifier's mistakes.
     """
-    role = role_places(run)
-    shape = run.topics.height, len(ROLES)
-    counted = Weighting(run, weight).count(topic_places(run, "topic"), role, shape)
+    return mix_of(run, role_places(run), Weighting(run, weight))
+
+
+def mix_of(run: StoredRun, role: np.ndarray, weighting: Weighting) -> pl.DataFrame:
+    """`role_mix`, from the run's `role_places`."""
+    counted = weighting.count(topic_places(run, "topic"), role, (run.topics.height, len(ROLES)))
     if not counted.messages.any():
         raise SettingError(_why_none(run.manifest))
     shares = columns_of(counted.mixed_shares(), "share")

@@ -1,7 +1,6 @@
 """Count messages so that each message, each thread or each author counts once."""
 
-from collections.abc import Callable
-from copy import copy
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -48,7 +47,11 @@ class Counted:
         return self._widest(lambda tally: tally.mixed_shares)
 
     def differences(self, baseline: int) -> Estimate:
-        return self._widest(lambda tally: tally.differences(baseline))
+        return self.differences_from([baseline])[0]
+
+    def differences_from(self, baselines: Sequence[int]) -> list[Estimate]:
+        by_tally = (tally.differences_from(baselines) for tally in self.tallies)
+        return [reduce(Estimate.widened_to, each) for each in zip(*by_tally, strict=True)]
 
     def means(self, score: np.ndarray) -> Estimate:
         return self._widest(lambda tally: tally.means(score))
@@ -60,22 +63,13 @@ class Counted:
 class Weighting:
     """Who wrote each message of a run, and where."""
 
-    def __init__(self, run: StoredRun, weight: str) -> None:
+    def __init__(self, run: StoredRun, weight: str, thread: np.ndarray | None = None) -> None:
+        """`thread` is the run's column, if it has been read already."""
         if weight not in WEIGHTS:
             raise SettingError(f"There is no weight '{weight}'; choose message, thread or author.")
         self._weight = weight
-        self._thread = numbers(run, "thread")
+        self._thread = numbers(run, "thread") if thread is None else thread
         self._author = author_numbers(run) if weight == "author" else None
-
-    @staticmethod
-    def each(run: StoredRun) -> dict[str, "Weighting"]:
-        """By weight, all that the run allows."""
-        weights = WEIGHTS if has_authors(run) else WEIGHTS[:2]
-        each = {weights[-1]: (fullest := Weighting(run, weights[-1]))}
-        for weight in weights[:-1]:
-            each[weight] = other = copy(fullest)
-            other._weight, other._author = weight, None
-        return {weight: each[weight] for weight in weights}
 
     def count(
         self,
@@ -102,6 +96,12 @@ class Weighting:
             kept &= self._author[rows] >= 0
         units = [unit[rows][kept] for unit in (self._thread, self._author) if unit is not None]
         return kept, units, None if self._weight == "message" else _sharers(group[kept], units[-1])
+
+
+def weightings_of(run: StoredRun) -> dict[str, Weighting]:
+    """By weight, all that the run allows."""
+    thread, weights = numbers(run, "thread"), WEIGHTS if has_authors(run) else WEIGHTS[:2]
+    return {weight: Weighting(run, weight, thread) for weight in weights}
 
 
 def numbers(run: StoredRun, column: str) -> np.ndarray:

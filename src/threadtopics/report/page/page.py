@@ -65,7 +65,7 @@ def page_data(
         lambda: thread_outcomes(levels),
         lambda: replies(levels),
         lambda: [{"wordUses": word_uses(run, uses or uses_in(run))}],
-        lambda: list(map(roles, levels)),
+        lambda: roles(levels),
         lambda: [{"words": word_bars(run), "wordForms": word_forms(run)}],
         lambda: [{"likeness": likeness(run), "codebook": codebook(run)}],
     ]

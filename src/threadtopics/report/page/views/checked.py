@@ -15,7 +15,7 @@ from threadtopics.analysis.coding.draws import Draws, draws_of
 from threadtopics.analysis.shares.grouping import Grouping, group_by, group_by_period, one_group
 from threadtopics.analysis.shares.intervals import Estimate
 from threadtopics.analysis.shares.periods import PERIODS
-from threadtopics.analysis.shares.weighting import WEIGHTS, Weighting, has_authors, topic_places
+from threadtopics.analysis.shares.weighting import Weighting, topic_places, weightings_of
 from threadtopics.errors import SettingError
 from threadtopics.report.page import budget
 from threadtopics.report.page.sentences import points
@@ -43,8 +43,8 @@ def checked(run: StoredRun, by: str | None, baseline: str | None) -> dict[str, A
     if draws and draws.n_coded >= LEAST_CODED:
         groupings = {"all": one_group(run), "time": _periods(run, draws)}
         groupings["groups"] = None if by is None else group_by(run, by)
-        for weight in WEIGHTS if has_authors(run) else WEIGHTS[:2]:
-            tables = _Tables(run, draws, Weighting(run, weight), order, baseline)
+        for weight, weighting in weightings_of(run).items():
+            tables = _Tables(run, draws, weighting, order, baseline)
             views[weight] = {
                 name: each and tables.of(name, each) for name, each in groupings.items()
             }
@@ -90,7 +90,7 @@ class _Tables:
         run, size = self._run, self._run.topics.height
         corrected = correct(self._draws, Messages.of(run, grouping, self._weighting))
         label, shape = topic_places(run, "topic")[grouping.rows], (len(grouping.names), size)
-        raw = self._weighting.count(grouping.codes, label, shape, grouping.rows).shares().value
+        raw = self._weighting.count(grouping.codes, label, shape, grouping.rows).share
         known = np.flatnonzero(~np.isnan(corrected.shares.low[:, :size]).all(axis=1))
         if view == "time":
             known = known[[(grouping.starts or [])[group] is not None for group in known]]

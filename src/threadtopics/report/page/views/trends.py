@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,13 @@ from threadtopics.analysis.shares.grouping import (
 from threadtopics.analysis.shares.intervals import Estimate
 from threadtopics.analysis.shares.periods import period_spans
 from threadtopics.analysis.shares.shares import baselines
-from threadtopics.analysis.shares.weighting import WEIGHTS, Counted, Weighting, topic_places
+from threadtopics.analysis.shares.weighting import (
+    WEIGHTS,
+    Counted,
+    Weighting,
+    topic_places,
+    weightings_of,
+)
 from threadtopics.errors import SettingError
 from threadtopics.report.page import budget
 from threadtopics.report.page.sentences import Timeline
@@ -71,7 +78,7 @@ def trends(levels: list[StoredRun], by: str | None, baseline: str | None) -> lis
             no_time = str(error)
     if chosen:
         groupings["groups"] = chosen
-    weightings = Weighting.each(run)
+    weightings = weightings_of(run)
     return [_trends(run, groupings, weightings, column, baseline, no_time) for run in levels]
 
 
@@ -118,9 +125,13 @@ def _trends(
 
 def _triples(estimate: Estimate, part: Any) -> list[list[float | None] | None]:
     """[value, low, high] for each cell of `part`; None for no value, and for each missing end."""
-    cells = np.stack([estimate.value[part], estimate.low[part], estimate.high[part]], axis=1)
-    known = np.where(np.isnan(cells), None, cells.round(4)).tolist()  # type: ignore[call-overload]
-    return [None if cell[0] is None else cell for cell in known]
+    cells = np.array([estimate.value[part], estimate.low[part], estimate.high[part]]).round(4)
+    return [
+        None
+        if isnan(value)
+        else [value, None if isnan(low) else low, None if isnan(high) else high]
+        for value, low, high in cells.T.tolist()
+    ]
 
 
 def _is_worth_comparing(run: StoredRun, column: str) -> bool:
@@ -157,7 +168,9 @@ def _n_periods(periods: Grouping) -> int:
 
 
 def _present(groups: Grouping) -> np.ndarray:
-    return np.flatnonzero(np.bincount(groups.codes))
+    is_present = np.zeros(len(groups.names), bool)
+    is_present[groups.codes] = True
+    return np.flatnonzero(is_present)
 
 
 def _counts(
@@ -199,13 +212,14 @@ def _differences(
         return {} if wanted is None else _differences(counted, names, None, weight)
     table_bytes = len(names) * counted.messages.shape[1] * len(WEIGHTS) * _TRIPLE_BYTES
     room = max(int(budget.SHARE_VIEW / table_bytes) - 1, 1)
-    return {group: counted.differences(group) for group in offered[:room]}
+    offered = offered[:room]
+    return dict(zip(offered, counted.differences_from(offered), strict=True))
 
 
 def _change_by_group(differences: dict[int, Estimate], shown: np.ndarray, place: int) -> list[Any]:
     """Pairs of a baseline's place among the groups shown and the differences from it."""
     return [
-        (int(np.searchsorted(shown, group)), _triples(estimate, np.s_[shown, place]))
+        (int(shown.searchsorted(group)), _triples(estimate, np.s_[shown, place]))
         for group, estimate in differences.items()
     ]
 
