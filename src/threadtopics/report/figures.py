@@ -4,7 +4,7 @@ A figure that cannot show every topic or group shows the largest and says so. To
 filter the table first. A column `level` says what to call the topics, if they are themes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import ceil
 
 import numpy as np
@@ -13,7 +13,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FixedLocator, MaxNLocator, PercentFormatter
 
 from threadtopics.analysis.shares.intervals import LEAST_THREADS
 from threadtopics.report.canvas import BLUE, GREY, ORANGE, label, new_figure, our_style
@@ -44,7 +44,7 @@ def shares_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
     if _is_corrected(shown):
         _corrected_dots(axes, shown, np.arange(share.size), "share")
     axes.set_xlabel(f"Share of {weight}s")
-    _name_rows(axes, _topic_labels(topics, 42))
+    _name_rows([axes], _topic_labels(topics, 42))
     _percent_axis(axes, "x")
     return figure
 
@@ -133,7 +133,7 @@ def transitions_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
         axes.set_xticks(range(size), ids.cast(pl.String), fontsize=7 if size <= 8 else 5.5)
         axes.set_title(_MEASURES[prefix][0], size=7.5)
         axes.set_xlabel(f"{level.title()} of the reply")
-        _name_rows(axes, _topic_labels(topics, 24))
+    _name_rows(panels, _topic_labels(topics, 24))
     panels[0].set_ylabel(f"{level.title()} of the parent")
     bar = figure.colorbar(squares, ax=panels, format=PercentFormatter(1), aspect=30, pad=0.02)
     bar.set_ticks([0, 0.05, 0.25, 0.5, 1])
@@ -177,8 +177,8 @@ def roles_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
         axes.barh(range(share.size), share, 0.7, color=BLUE, alpha=0.55)
         axes.hlines(range(share.size), low, high, color="black", linewidth=0.9)
         axes.set_title(rows["role"][0])
-        _name_rows(axes, _topic_labels(topics, 32))
         _percent_axis(axes, "x", 2)
+    _name_rows(panels, _topic_labels(topics, 32))
     return figure
 
 
@@ -201,8 +201,8 @@ def _dots(table: pl.DataFrame, column: str, title: str, weight: str) -> Figure:
         axes.scatter(value, row, facecolors=faces, edgecolors=BLUE, zorder=3, clip_on=False)
         if _is_corrected(shown):
             _corrected_dots(axes, rows, row, column)
-        _name_rows(axes, [label(name, 20) for name in groups["group"]])
         _percent_axis(axes, "x", 4)
+    _name_rows(figure.axes, [label(name, 20) for name in groups["group"]])
     return figure
 
 
@@ -291,10 +291,16 @@ def _numbers(table: pl.DataFrame, *columns: str) -> list[np.ndarray]:
     return [table[column].cast(pl.Float64).to_numpy() for column in columns]
 
 
-def _name_rows(axes: Axes, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), names, parse_math=False)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+def _name_rows(panels: Iterable[Axes], names: list[str]) -> None:
+    """Of panels that share their rows. Ticks are slow to make, even those that are not drawn."""
+    for axes in panels:
+        if axes.yaxis.get_tick_params()["labelleft"]:
+            axes.tick_params(axis="y", length=0)
+            axes.yaxis.set_major_locator(FixedLocator(range(len(names))))
+            axes.set_yticklabels(names, parse_math=False)
+            axes.set_ylim(len(names) - 0.5, -0.5)
+        else:
+            axes.yaxis.set_visible(False)
 
 
 def _percent_axis(axes: Axes, which: str, most_steps: int = 5) -> None:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from threadtopics.analysis.codebook import flat_codebook
 from threadtopics.errors import SettingError, option
 from threadtopics.execution.scratch import scratch_beside
-from threadtopics.pipeline.settings import as_names
+from threadtopics.parallel import ordered_map, stop_if_abandoned
 from threadtopics.report.export.clearance import Withheld
 from threadtopics.report.export.coding_methods import about_coding
 from threadtopics.report.export.deposit import Deposit, describe_run
@@ -69,6 +70,8 @@ def export(
     checks: list[str] = []
     withheld: list[Withheld] = []
     if anonymous:
+        from threadtopics.pipeline.settings import as_names
+
         deposit = Deposit(run, Views.of(run, by, period, weight, baseline), as_names(allow))
         checks, withheld = deposit.checks, deposit.withheld
         run, views, rows, notes = deposit.run, deposit.views, deposit.rows(), deposit.notes
@@ -81,6 +84,8 @@ def export(
     tables, missing = make_tables(run, views)
     coding = coding_tables(run, anonymous=anonymous)
     if run.topic_map.definitions and not anonymous:
+        from threadtopics.analysis.codebook import flat_codebook
+
         coding["codebook"] = flat_codebook(run)
     topics = run.topics.with_columns(pl.col("words").list.join(", "))
     methods = methods_text(
@@ -93,21 +98,30 @@ def export(
             name: _rounded(run.titled(table.lazy()).collect())
             for name, table in ({f"{run.level}s": topics} | tables | coding).items()
         }
-        cut = write_workbook(
+        notes = [*missing, *notes]
+        workbook = partial(
+            write_workbook,
             folder / WORKBOOK,
             {name: table.lazy() for name, table in (sheets | rows).items()},
-            [*missing, *notes, *methods.strip().split("\n\n")],
+            [*notes, *methods.strip().split("\n\n")],
             scratch.subfolder("sheets"),
         )
-        notes = [*missing, *notes, *cut]
         if target.suffix.lower() == ".xlsx" and not target.is_dir():
+            notes += workbook()
             put_in_place(folder / WORKBOOK, target)
             return Exported(target, [target.name], notes, checks, withheld)
 
+        def save_figures() -> list[str]:
+            for name, figure in draw(tables, views, run.level).items():
+                stop_if_abandoned()
+                figure.savefig(folder / f"{name}.svg")
+            return []
+
+        # The figures keep Python busy, and the workbook polars and zlib.
+        for cut in ordered_map(call, [workbook, save_figures], jobs=2):
+            notes += cut
         for name, table in (sheets | (rows if anonymous else {})).items():
             write_csv(table.lazy().collect(), folder / f"{name}.csv")
-        for name, figure in draw(tables, views, run.level).items():
-            figure.savefig(folder / f"{name}.svg")
         (folder / METHODS).write_text(methods, encoding="utf-8")
         choices = {"anonymous": anonymous, "by": views.by, "weight": weight, "notes": notes}
         write_contents(folder, describe_run(run) | choices)

@@ -24,6 +24,8 @@ from threadtopics.store.files.spreadsheet import write_text
 # Excel's limits.
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_384
 _CELLS_AT_ONCE = 500_000
+# Large, because after each step this thread waits for its turn in Python.
+_BYTES_AT_ONCE = 1 << 24
 # Some programs cannot open the ZIP format for larger files, so only those get it.
 _MOST_PLAIN_ZIP_BYTES = 2_000_000_000
 
@@ -55,7 +57,7 @@ def write_workbook(
                 is_large = part.tell() > _MOST_PLAIN_ZIP_BYTES
                 part.seek(0)
                 with archive.open(name, "w", force_zip64=is_large) as packed:
-                    shutil.copyfileobj(part, packed)
+                    shutil.copyfileobj(part, packed, _BYTES_AT_ONCE)
     return left_out
 
 
