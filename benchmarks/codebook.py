@@ -44,7 +44,7 @@ def accuracy(name: str, method: str, seed: int, shipped: bool) -> float:
     found = codes.gather(model.infer(corpus).probabilities.argmax(axis=1))
     sample = first_threads([corpus], SAMPLE_TOKENS)
     unlike = learn_unlike_test(model.topic_word_, dataset.vocabulary.counts, sample).marks(corpus)
-    has_topic = ((np.diff(corpus.offsets[corpus.thread_starts]) > 0) & ~unlike)[corpus.thread_of]
+    has_topic = ((corpus.thread_lengths > 0) & ~unlike)[corpus.thread_of]
     is_right = (found == dataset.labels) & pl.Series(has_topic)
     return is_right.filter(~dataset.labels.is_in(["other", "none"])).mean()
 

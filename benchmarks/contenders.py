@@ -70,7 +70,7 @@ def _tomotopy(corpus: Corpus, n_topics: int, seed: int) -> tuple[np.ndarray, np.
     model = pooled_lda(corpus, n_topics, seed)
     model.train(TOMOTOPY_SWEEPS, workers=1)
     shares = np.full((corpus.n_threads, n_topics), 1 / n_topics)
-    has_words = np.diff(corpus.offsets[corpus.thread_starts]) > 0
+    has_words = corpus.thread_lengths > 0
     shares[has_words] = [document.get_topic_dist() for document in model.docs]
     topic_word = np.zeros((n_topics, corpus.n_words))
     topic_word[:, np.array(list(model.used_vocabs), int)] = [

@@ -15,16 +15,16 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets
 from threadtopics.analysis.similarity.similarity import METRICS, ComparedTopics, similarity_within
-from threadtopics.analysis.similarity.vectors import unit_rows
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.embeddings.fasttext import train_fasttext
 from threadtopics.models.registry import DEFAULT_MODEL, make_model
+from threadtopics.row_maths import to_unit_rows
 
 
 def topic_pairs(name: str, model_name: str, n_seeds: int) -> Iterator[pl.DataFrame]:
     """For each seed, every pair of topics: whether they are duplicates, and each similarity."""
     data = datasets.load(name)
-    vectors = unit_rows(train_fasttext([data.corpus], data.vocabulary.words)[0])
+    vectors = to_unit_rows(train_fasttext([data.corpus], data.vocabulary.words)[0])
     for seed in range(n_seeds):
         blocks = Blocks.cut(data.corpus)
         model = make_model(model_name, n_topics=2 * data.n_labels, seed=seed).fit(blocks)

@@ -10,8 +10,8 @@ import polars as pl
 from benchmarks import datasets
 from benchmarks.datasets import WITHIN, WITHIN_ENGLISH, Dataset
 from benchmarks.train_roles import classifier_without
+from threadtopics.discourse.logistic import at_rows, train_logistic
 from threadtopics.discourse.shifts.detector import KINDS, SHIPPED_WEIGHTS
-from threadtopics.discourse.shifts.training import at_rows, train_stage
 from threadtopics.models.leadbp.model import CALIBRATION
 from threadtopics.models.leadbp.teaching import Marked, teach
 from threadtopics.store.files.arrays import save_json
@@ -98,7 +98,7 @@ def train(kind: str, without: Collection[str] = ()) -> dict:
             rows = np.flatnonzero(each.dataset.labels.is_not_null())[:_ROWS_A_FIT]
             agrees = each.has_commonest_label(labelled.beliefs.argmax(axis=1), rows)
             certainties.append((at_rows(labelled.certainty_features(), rows), agrees))
-    calibration = train_stage(*zip(*certainties, strict=True))
+    calibration = train_logistic(*zip(*certainties, strict=True))
     return {"shifts": {kind: shifts}, "calibration": {kind: calibration}}
 
 

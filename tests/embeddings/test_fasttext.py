@@ -3,8 +3,8 @@ import pytest
 
 from tests.models.planted import planted_corpus
 from tests.reference import fasttext as reference
-from threadtopics.analysis.similarity.vectors import unit_rows
 from threadtopics.embeddings import fasttext
+from threadtopics.row_maths import to_unit_rows
 
 WORDS = ["bake", "baker", "bakery", "gear", "微博"]
 
@@ -36,7 +36,7 @@ def test_the_kernel_matches_its_slow_twin():
 def test_words_of_one_planted_topic_end_up_together():
     corpus, _ = planted_corpus()
     words = [chr(0x4E00 + word) for word in range(corpus.n_words + 1)]
-    vectors = unit_rows(fasttext.train_fasttext(corpus.batches(300), words)[0])
+    vectors = to_unit_rows(fasttext.train_fasttext(corpus.batches(300), words)[0])
     cosines, same = vectors[:100] @ vectors[:100].T, np.kron(np.eye(4), np.ones((25, 25))) > 0
     assert cosines[same].min() > 0.5 > cosines[~same].max()
     assert not vectors[-1].any()

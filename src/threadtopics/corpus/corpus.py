@@ -87,6 +87,16 @@ class Corpus:
         return np.diff(self.offsets)
 
     @property
+    def thread_lengths(self) -> np.ndarray:
+        """The number of tokens in each thread."""
+        return np.diff(self.offsets[self.thread_starts])
+
+    @property
+    def message_of(self) -> np.ndarray:
+        """The message of each token."""
+        return np.repeat(np.arange(self.n_messages), self.lengths)
+
+    @property
     def thread_of(self) -> np.ndarray:
         """The thread of each message."""
         return np.repeat(np.arange(self.n_threads, dtype=np.int32), np.diff(self.thread_starts))

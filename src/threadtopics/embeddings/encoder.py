@@ -17,7 +17,7 @@ from threadtopics.embeddings.encoder_files import (
     network_file,
     shown_name,
 )
-from threadtopics.embeddings.space import VectorSpace, unit_rows
+from threadtopics.embeddings.space import VectorSpace, stored_vectors
 from threadtopics.errors import SettingError, option
 from threadtopics.parallel import stop_if_abandoned
 from threadtopics.text.clean import own_words
@@ -83,7 +83,7 @@ class Encoder:
             alike = np.flatnonzero(lengths == length)
             for batch in np.array_split(alike, -(-alike.size * length // _BATCH_TOKENS)):
                 stop_if_abandoned()
-                vectors[batch] = unit_rows(self._run(np.array([tokens[i] for i in batch])))
+                vectors[batch] = stored_vectors(self._run(np.array([tokens[i] for i in batch])))
         return vectors
 
     def _run(self, ids: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ def train_skip_gram(
         step
         for _ in range(passes)
         for block in blocks.parts
-        for step in _steps(block.word_ids, np.arange(block.n_messages).repeat(block.lengths))
+        for step in _steps(block.word_ids, block.message_of)
     )
     n_steps = passes * sum(-(-block.n_tokens // _TOKENS_A_STEP) for block in blocks.parts)
     _train(network, blocks.word_counts, steps, n_steps, window, random)

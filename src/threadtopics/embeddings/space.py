@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from threadtopics.corpus.corpus import Corpus
+from threadtopics.row_maths import row_products, to_unit_rows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -48,7 +49,7 @@ class VectorSpace:
         """The source's unit vectors as unit vectors on the axes, in float16. Zeros stay zeros."""
         # In double precision, how the rows are batched does not reach the bits that are kept.
         centred = (vectors.astype(np.float64) - self.centre) * vectors.any(axis=1, keepdims=True)
-        return unit_rows(centred @ self.axes)
+        return stored_vectors(centred @ self.axes)
 
     def centrality(self, vectors: np.ndarray) -> np.ndarray:
         """How far the source's vectors reach along the centre, which `reduce` takes off.
@@ -61,7 +62,7 @@ class VectorSpace:
 
     def predict(self, counts: "csr_array") -> np.ndarray:
         """Like `reduce`, from messages' `word_counts`. Zeros for a message without words."""
-        return unit_rows(_tf_idf(counts, self.idf) @ self.word_vectors.astype(np.float32))
+        return stored_vectors(_tf_idf(counts, self.idf) @ self.word_vectors.astype(np.float32))
 
     def with_regression(
         self, counts: "csr_array", vectors: np.ndarray, uses: np.ndarray
@@ -120,10 +121,11 @@ def word_counts(corpus: Corpus) -> "csr_array":
     return counts
 
 
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """In float16. A row without length stays zero."""
-    lengths = np.linalg.norm(vectors.astype(np.float64, copy=False), axis=1, keepdims=True)
-    return (vectors / np.where(lengths > _NOTHING, lengths, np.inf)).astype(np.float16)
+def stored_vectors(vectors: np.ndarray) -> np.ndarray:
+    """As a run keeps them, in float16. A row that holds only rounding error becomes zeros."""
+    rows = vectors.astype(np.float64)
+    rows[row_products(rows, rows) <= _NOTHING**2] = 0
+    return to_unit_rows(rows).astype(np.float16)
 
 
 def _tf_idf(counts: "csr_array", idf: np.ndarray) -> "csr_array":

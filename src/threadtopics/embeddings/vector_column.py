@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from threadtopics.embeddings.space import unit_rows
+from threadtopics.embeddings.space import stored_vectors
 from threadtopics.errors import InputError, option
 from threadtopics.readers.where import find_column
 from threadtopics.threads.spool import Spool
@@ -63,7 +63,7 @@ def parse_vectors(
     vectors = numbers.list.to_array(expected).to_numpy()
     largest = np.abs(vectors).max(axis=1, keepdims=True)
     has_length = largest[:, 0] > 0
-    return places[has_length], unit_rows(vectors[has_length] / largest[has_length])
+    return places[has_length], stored_vectors(vectors[has_length] / largest[has_length])
 
 
 def _as_lists(cells: pl.Series) -> pl.Series:

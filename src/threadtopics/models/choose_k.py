@@ -13,11 +13,12 @@ from threadpoolctl import threadpool_limits
 
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.models.leadbp.documents import cut_giant_threads
-from threadtopics.models.leadbp.linear_algebra import Sparse, k_means, main_axes, to_unit_rows
+from threadtopics.models.leadbp.linear_algebra import Sparse, k_means, main_axes
 from threadtopics.models.leadbp.start.clustering import Clustering
 from threadtopics.models.leadbp.start.matrix import DocumentTerms, tabulate, take_sample
 from threadtopics.models.leadbp.tuning import Tuning
 from threadtopics.models.simd.lanes import padded_copy
+from threadtopics.row_maths import to_unit_rows
 
 MOST_TOPICS = 120
 # Prediction is nearly flat around its best, and fewer topics are easier to read.

@@ -128,9 +128,9 @@ class TopicModel(ABC):
         self.topic_word_: np.ndarray = learned["topic_word_"]
         return self
 
-    @abstractmethod
     def learned_shapes(self, n_words: int) -> dict[str, tuple[int | None, ...]]:
         """The shape of every learned array, `topic_word_` included. None is any size."""
+        return {"topic_word_": (self.n_topics, n_words)}
 
     @abstractmethod
     def _fit(self, blocks: Blocks) -> None: ...

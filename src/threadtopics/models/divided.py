@@ -42,9 +42,6 @@ class Divided(TopicModel):
     def uses_threads(self) -> bool:
         return self.whole.uses_threads
 
-    def learned_shapes(self, n_words: int) -> dict[str, tuple[int | None, ...]]:
-        return {"topic_word_": (self.n_topics, n_words)}
-
     def _fit(self, blocks: Blocks) -> None:
         raise NotImplementedError("Its two models are fitted, each on its own messages.")
 

@@ -51,9 +51,6 @@ class Widened(TopicModel):
     def uses_threads(self) -> bool:
         return self.first.uses_threads
 
-    def learned_shapes(self, n_words: int) -> dict[str, tuple[int | None, ...]]:
-        return {"topic_word_": (self.n_topics, n_words)}
-
     def _fit(self, blocks: Blocks) -> None:
         raise NotImplementedError("It is made of models that are fitted already.")
 
@@ -86,7 +83,7 @@ class Extended(Widened):
         if not self.addition.counts_unknown:
             corpus = replace(corpus, further={**corpus.further, UNKNOWN_WORDS: 0 * corpus.lengths})
         gain = self._added.of(corpus) - self._earlier.of(corpus)
-        n_words = np.diff(corpus.offsets[corpus.thread_starts])
+        n_words = corpus.thread_lengths
         return (gain > self.addition.margin * n_words) & ~test.marks(corpus)
 
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:

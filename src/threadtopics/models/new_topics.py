@@ -44,7 +44,7 @@ def find_new_topics(
     n_earlier, n_known = earlier.topic_word_.shape
     widened = np.pad(earlier.topic_word_, [(0, 0), (0, corpus.n_words - n_known)])
     earlier_counts = np.pad(earlier_counts, (0, corpus.n_words - n_known))
-    n_words = np.diff(corpus.offsets[corpus.thread_starts])
+    n_words = corpus.thread_lengths
     is_large = np.bincount(corpus.thread_of, corpus.lengths > 0) >= _LEAST_MESSAGES
     chosen = is_unlike & (n_words > 0)
     # Such a thread is a subject even if no other shares it.

@@ -125,13 +125,13 @@ def words_in_threads(corpus: Corpus) -> np.ndarray:
 def uses_in_own_thread(corpus: Corpus) -> np.ndarray:
     """For each token, how often its thread uses that word."""
     threads = pool_words(corpus, corpus.thread_of)
-    firsts = np.repeat(threads.entry_starts[:-1], np.diff(corpus.offsets[corpus.thread_starts]))
+    firsts = np.repeat(threads.entry_starts[:-1], corpus.thread_lengths)
     entries = threads.token_entries + firsts
     return np.bincount(entries).take(entries)
 
 
 def _has_known_word(corpus: Corpus) -> np.ndarray:
-    return np.diff(corpus.offsets[corpus.thread_starts]) > 0
+    return corpus.thread_lengths > 0
 
 
 def _threshold(scores: np.ndarray) -> float:

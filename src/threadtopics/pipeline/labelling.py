@@ -142,7 +142,7 @@ def _label_block(block: Corpus, path: Path, job: _LabelJob) -> dict[str, np.ndar
 def _label_batch(batch: Corpus, job: _LabelJob) -> dict[str, np.ndarray]:
     has_words = has_evidence = batch.lengths > 0
     if job.model.uses_threads:
-        has_evidence = (np.diff(batch.offsets[batch.thread_starts]) > 0)[batch.thread_of]
+        has_evidence = (batch.thread_lengths > 0)[batch.thread_of]
     unlike = job.unlike(batch)[batch.thread_of]
     # The own topic stays: threads that change subject are marked more often, so leaving them out
     # would make replies seem to stay on topic by their own words.

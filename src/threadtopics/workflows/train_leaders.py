@@ -13,8 +13,8 @@ from threadtopics.discourse.leaders import training
 from threadtopics.discourse.leaders.crf import FOLLOWER, LEADER, UNLABELLED
 from threadtopics.discourse.leaders.detector import load_detector
 from threadtopics.discourse.leaders.features import features_of
-from threadtopics.discourse.shifts.detector import ShiftWeights, logistic, shipped_weights
-from threadtopics.discourse.shifts.training import held_out_shifts
+from threadtopics.discourse.logistic import held_out_logistic, logistic
+from threadtopics.discourse.shifts.detector import ShiftWeights, shipped_weights
 from threadtopics.errors import InputError, SettingError, option
 from threadtopics.models.choose_k import choose_k
 from threadtopics.models.leadbp.teaching import Marked, teach
@@ -84,7 +84,7 @@ def _teach_shifts(marked: Marked) -> tuple[dict[str, ShiftWeights], dict[str, fl
     features = marked.posterior_features(before["prior"], n_topics)
     threads = marked.corpus.thread_of[marked.rows]
     chances = {
-        "held_out": held_out_shifts(features, marked.is_shift, threads, before["posterior"]),
+        "held_out": held_out_logistic(features, marked.is_shift, threads, before["posterior"]),
         "shipped": logistic(before["posterior"], features),
     }
     return {"words": taught, "encoder": encoder}, {

@@ -15,10 +15,10 @@ from threadtopics.analysis.similarity.similarity import (
     similarity_between,
     similarity_within,
 )
-from threadtopics.analysis.similarity.vectors import unit_rows
+from threadtopics.row_maths import to_unit_rows
 
 N_WORDS = 20
-VECTORS = unit_rows(np.random.default_rng(0).normal(size=(N_WORDS, 4)))
+VECTORS = to_unit_rows(np.random.default_rng(0).normal(size=(N_WORDS, 4)))
 weights = arrays(
     np.float32,
     st.tuples(st.integers(1, 5), st.just(N_WORDS)),

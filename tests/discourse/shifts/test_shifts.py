@@ -6,9 +6,8 @@ from sklearn.linear_model import LogisticRegression
 
 from tests.models.leadbp.test_passes import forests
 from tests.models.planted import make_corpus
-from threadtopics.discourse.shifts.detector import logistic
+from threadtopics.discourse.logistic import logistic, train_logistic
 from threadtopics.discourse.shifts.relations import sum_relatives, vector_features
-from threadtopics.discourse.shifts.training import train_stage
 
 
 def cosine(left, right):
@@ -56,12 +55,12 @@ def test_training_is_logistic_regression():
     features, shifts = examples(5000, 2)
     table = np.column_stack(list(features.values()))
     expected = LogisticRegression(C=1 / 20, tol=1e-8).fit(table, shifts).predict_proba(table)[:, 1]
-    found = logistic(train_stage([features], [shifts]), features)
+    found = logistic(train_logistic([features], [shifts]), features)
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
 def test_a_few_marks_move_the_given_weights_little_and_many_overrule_them():
     near = {"bias": -1.0, "substance": 2.0, "noise": 0.0}
-    few, many = (train_stage(*zip(examples(size, -2), strict=True), near) for size in (10, 5000))
+    few, many = (train_logistic(*zip(examples(size, -2), strict=True), near) for size in (10, 5000))
     assert few["substance"] > 1.4
     assert many["substance"] < -1.5

@@ -113,14 +113,14 @@ def test_seed_words_that_cannot_work_are_refused(seeds):
 
 def test_a_fit_can_start_from_an_earlier_model():
     earlier = LeadBP(4, seed=1).fit(Blocks.cut(CORPUS.threads(0, 40)))
-    later = LeadBP(4, seed=2, sweeps=2).fit(Blocks.cut(CORPUS), start=earlier)
+    later = LeadBP(4, seed=2, sweeps=2).fit_from(earlier, Blocks.cut(CORPUS))
     before, after = (
         fitted.infer(CORPUS).probabilities.argmax(axis=1) for fitted in (earlier, later)
     )
     assert (before == after).mean() > 0.95
     assert later.topic_word_.sum() > 2 * earlier.topic_word_.sum()
     with pytest.raises(SettingError, match="same topics and vocabulary"):
-        LeadBP(5).fit(Blocks.cut(CORPUS), start=earlier)
+        LeadBP(5).fit_from(earlier, Blocks.cut(CORPUS))
 
 
 def test_a_saved_model_keeps_its_tuned_numbers():

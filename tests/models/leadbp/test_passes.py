@@ -15,9 +15,10 @@ from threadtopics.models.leadbp.embedding import Embedding
 from threadtopics.models.leadbp.evidence.source import Assignment, ThreadReading
 from threadtopics.models.leadbp.evidence.vectors import VectorEvidence
 from threadtopics.models.leadbp.evidence.words import UNIT, WordEvidence
-from threadtopics.models.leadbp.labels import by_group, chance_of_moving
+from threadtopics.models.leadbp.labels import chance_of_moving
 from threadtopics.models.leadbp.tuning import Tuning
 from threadtopics.models.simd.lanes import padded_copy, padded_zeros
+from threadtopics.row_maths import by_group
 
 
 def forests(most):

@@ -53,7 +53,7 @@ def _substance(block: Corpus) -> np.ndarray:
 
 def _by_words(block: Corpus, shared: np.ndarray, weights: np.ndarray) -> np.ndarray:
     size = block.n_messages
-    message = np.repeat(np.arange(size), block.lengths)
+    message = block.message_of
     is_shared = shared[block.word_ids] > 0
     # A shared word counts once, however often it is repeated.
     pairs = np.unique(message[is_shared] * block.n_words + block.word_ids[is_shared])

@@ -44,7 +44,7 @@ def held_out_gain(
     bits, n_hidden, n_threads = np.zeros((2, _TOPIC_SHARES.size)), 0, 0
     for block in held_out:
         is_hidden = random.random(block.n_tokens) < 0.5
-        messages = np.repeat(np.arange(block.n_messages), block.lengths)
+        messages = block.message_of
         # A repost may have its twin among the fitted threads, so it is not scored.
         scored = is_hidden & (block.copies == 1)[messages]
         messages, words = messages[scored], block.word_ids[scored]

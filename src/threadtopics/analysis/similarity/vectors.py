@@ -12,6 +12,7 @@ import numpy as np
 
 from threadtopics.errors import RunError
 from threadtopics.progress import logger
+from threadtopics.row_maths import to_unit_rows
 from threadtopics.store.files.arrays import json_from_array, json_to_array, load_arrays, save_arrays
 from threadtopics.store.files.damage import damage_reported
 from threadtopics.store.files.layout import VECTORS
@@ -50,20 +51,15 @@ def with_vectors(run: StoredRun, file: Path) -> StoredRun:
     from threadtopics.embeddings.vector_files import read_vectors
 
     values, view = read_vectors(file.expanduser(), run.vocabulary.words), copy(run)
-    _in_use[view] = WordVectors(unit_rows(values), {"file": file.name})
+    _in_use[view] = WordVectors(to_unit_rows(values), {"file": file.name})
     return view
-
-
-def unit_rows(values: np.ndarray) -> np.ndarray:
-    lengths = np.sqrt(np.einsum("wd,wd->w", values, values, dtype=np.float64))[:, None]
-    return np.divide(values, lengths, out=np.zeros(values.shape, np.float32), where=lengths > 0)
 
 
 def _train(run: StoredRun) -> WordVectors:
     from threadtopics.embeddings.fasttext import train_fasttext
 
     values, source = train_fasttext(run.blocks, run.vocabulary.words)
-    vectors = WordVectors(unit_rows(values), source)
+    vectors = WordVectors(to_unit_rows(values), source)
     about = json_to_array({"model_id": run.model_id, "source": source})
     try:
         save_arrays(run.path / VECTORS, {"values": vectors.values, "about": about})

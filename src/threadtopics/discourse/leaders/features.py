@@ -67,7 +67,7 @@ def features_of(parent: np.ndarray, words: SplitText, text: pl.Series) -> np.nda
         "share_in_root": share_in_root,
         "cosine_to_parent": in_parent / np.sqrt((telling + 1.0) * (telling[parent] + 1)),
         "cosine_to_root": in_root / np.sqrt((telling + 1.0) * (telling[root] + 1)),
-        # SplitText that the message brought into the thread and its replies repeat.
+        # Words that the message brought into the thread and its replies repeat.
         "words_taken_up": np.log1p(_sum_over_replies(parent, in_parent_only)),
         "replies_share_in_root": _sum_over_replies(parent, share_in_root) / np.maximum(replies, 1),
     }

@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from threadtopics.errors import SettingError
 
 # By stage ("prior" or "posterior"), the weight of each feature and of the constant "bias".
@@ -53,11 +51,3 @@ def check_weights(by_kind: Any) -> None:
             "These are not weights that this release's shift detector can use; make them with "
             "train-leaders."
         )
-
-
-def logistic(weights: dict[str, float], features: dict[str, np.ndarray]) -> np.ndarray:
-    score = np.full(len(features["substance"]), weights["bias"], np.float64)
-    # A matrix product would round a message's sum differently by its place in the block.
-    for name in sorted(weights.keys() - {"bias"}):
-        score += weights[name] * features[name]
-    return (1 / (1 + np.exp(-score.clip(-15, 15)))).astype(np.float32)

@@ -5,13 +5,12 @@ from functools import reduce
 
 import numpy as np
 
-from threadtopics.chances import row_maxima, row_products, softmax
 from threadtopics.compiled import vector_kernel
 from threadtopics.corpus.corpus import Corpus
+from threadtopics.discourse.logistic import Features
 from threadtopics.discourse.roles.classifier import ROLES, role_chances
+from threadtopics.row_maths import row_maxima, row_products, softmax
 from threadtopics.sparse import sum_rows
-
-Features = dict[str, np.ndarray]
 
 # What an ancestor or a descendant counts for, with each further step away.
 _DECAY = 0.6

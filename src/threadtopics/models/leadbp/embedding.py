@@ -10,7 +10,7 @@ from threadtopics.compiled import bare_kernel
 from threadtopics.corpus.corpus import VECTORS, Corpus
 from threadtopics.discourse.shifts.relations import sum_relatives
 from threadtopics.models.leadbp.documents import pool_words
-from threadtopics.models.leadbp.linear_algebra import Sparse, main_axes, to_unit_rows
+from threadtopics.models.leadbp.linear_algebra import Sparse, main_axes
 from threadtopics.models.leadbp.tuning import Tuning
 from threadtopics.models.simd.lanes import (
     LANES,
@@ -23,6 +23,7 @@ from threadtopics.models.simd.lanes import (
     total,
 )
 from threadtopics.parallel import ordered_map
+from threadtopics.row_maths import to_unit_rows
 
 _MESSAGES_FOR_MEANS = 30_000
 _LEAST_REPLIES_AN_AXIS = 10

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from threadtopics.chances import row_maxima, row_products, softmax
 from threadtopics.corpus.corpus import Corpus
-from threadtopics.discourse.shifts.detector import logistic
-from threadtopics.discourse.shifts.relations import Features, blend, sum_by_thread, topic_features
+from threadtopics.discourse.logistic import Features, logistic
+from threadtopics.discourse.shifts.relations import blend, sum_by_thread, topic_features
 from threadtopics.models.contract import Inference
 from threadtopics.models.leadbp.beliefs import keep_two
 from threadtopics.models.leadbp.documents import pool_words
 from threadtopics.models.leadbp.evidence.source import FOLLOWER, LEADER, Assignment
-from threadtopics.models.leadbp.linear_algebra import to_unit_rows
 from threadtopics.models.leadbp.rounds import Parameters
+from threadtopics.row_maths import by_group, row_maxima, row_products, softmax, to_unit_rows
 
 _LEAST_KEPT = 0.05
 
@@ -120,14 +119,3 @@ def chance_of_moving(beliefs: np.ndarray, parent: np.ndarray) -> np.ndarray:
     left_behind = np.maximum((follows + leads)[parent] - follows, 0)
     again = row_products(leads, left_behind) / (left_behind.sum(axis=1) + np.float32(1e-30))
     return np.clip(leads.sum(axis=1) - again, 0, 1)
-
-
-def by_group(by_topic: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Sums over the last axis."""
-    if np.array_equal(groups, np.arange(groups.size)):
-        return by_topic
-    order = np.argsort(groups, kind="stable")
-    present, starts = np.unique(groups[order], return_index=True)
-    sums = np.zeros((*by_topic.shape[:-1], present[-1] + 1), np.float32)
-    sums[..., present] = np.add.reduceat(by_topic[..., order], starts, axis=-1)
-    return sums

@@ -11,6 +11,7 @@ import numpy as np
 from threadtopics.compiled import bare_kernel
 from threadtopics.models.simd.lanes import LANES, load32, padded, padded_copy, padded_zeros, store
 from threadtopics.parallel import ordered_map
+from threadtopics.row_maths import to_unit_rows
 
 # A randomised SVD finds its last few axes poorly.
 _SPARE_AXES = 6
@@ -129,12 +130,6 @@ def _settle(points: np.ndarray, weights: np.ndarray, centres: np.ndarray, steps:
         clusters = np.concatenate([(batch @ centres.T).argmax(axis=1) for batch in batches])
         centres = to_unit_rows(sum_by_group(points, clusters, weights, len(centres)))
     return clusters
-
-
-def to_unit_rows(table: np.ndarray) -> np.ndarray:
-    """In place. A row of zeros stays."""
-    table /= np.sqrt(np.einsum("ij,ij->i", table, table))[:, None] + np.float32(1e-20)
-    return table
 
 
 @bare_kernel

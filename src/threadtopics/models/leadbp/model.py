@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from threadtopics.corpus.blocks import Blocks, first_threads
+from threadtopics.corpus.blocks import Arrays, Blocks, first_threads
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.discourse.shifts.detector import ShiftWeights, check_weights, shipped_weights
 from threadtopics.errors import SettingError
@@ -90,12 +90,13 @@ class LeadBP(TopicModel):
             "encoder_axes_": (None, None),
         }
 
-    def fit(self, blocks: Blocks, start: "LeadBP | None" = None) -> Self:
-        """With a fitted `start` of as many topics and words, its topics replace the search."""
-        if start and start.topic_word_.shape != (self.n_topics, blocks.n_words):
+    def fit_from(self, start: "LeadBP", blocks: Blocks) -> Self:
+        """As `fit`, but the topics of a fitted model of as many words replace the search."""
+        if start.topic_word_.shape != (self.n_topics, blocks.n_words):
             raise SettingError("A model to start from needs the same topics and vocabulary.")
-        self._start = start and start.learned()
-        return super().fit(blocks)
+        self.check_settings()
+        self._fit(blocks, start.learned())
+        return self
 
     def parameters(self) -> Parameters:
         """The learned arrays as a block needs them."""
@@ -106,10 +107,7 @@ class LeadBP(TopicModel):
         return self._unlearned(embedding, int(learned["document_tokens_"])).restored(learned)
 
     def _unlearned(self, embedding: Embedding, document_tokens: int) -> Parameters:
-        tuning, weights = (
-            self.tuning,
-            self.shifts.get(embedding.kind, {}),
-        )
+        tuning, weights = self.tuning, self.shifts.get(embedding.kind, {})
         reader = Reader(tuning, embedding, document_tokens, weights, self.leader_scale)
         concentration = (
             tuning.encoded_cosine_weight if embedding.is_encoded else tuning.cosine_weight
@@ -117,13 +115,12 @@ class LeadBP(TopicModel):
         sources = WordEvidence(tuning), VectorEvidence(concentration), CodeEvidence(tuning)
         return Parameters(reader, sources)
 
-    def _fit(self, blocks: Blocks) -> None:
+    def _fit(self, blocks: Blocks, start: Arrays | None = None) -> None:
         seeds = self._checked_seed_words(blocks.n_words)
         sample = partial(take_sample, blocks, SAMPLE_TOKENS)
         is_large = blocks.n_tokens > self.n_topics * self.tuning.large_topic_tokens
         rounds = self.sweeps or (_ROUNDS_IF_LARGE if is_large else _ROUNDS)
         with progress("Fitting", rounds) as advance:
-            start = vars(self).pop("_start")
             self.restore(
                 start
                 or blocks.remember(lambda: self._search(sample(), seeds, blocks.jobs).learned())

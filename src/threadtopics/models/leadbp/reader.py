@@ -6,8 +6,9 @@ import numpy as np
 
 from threadtopics.corpus.blocks import Arrays
 from threadtopics.corpus.corpus import LEADER_GIVEN, Corpus
-from threadtopics.discourse.shifts.detector import ShiftWeights, logistic
-from threadtopics.discourse.shifts.relations import Features, vector_features
+from threadtopics.discourse.logistic import Features, logistic
+from threadtopics.discourse.shifts.detector import ShiftWeights
+from threadtopics.discourse.shifts.relations import vector_features
 from threadtopics.models.leadbp.documents import cut_giant_threads, pool_words
 from threadtopics.models.leadbp.embedding import Embedding, substance_of
 from threadtopics.models.leadbp.evidence.source import ThreadReading

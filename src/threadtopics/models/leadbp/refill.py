@@ -9,9 +9,10 @@ from threadtopics.corpus.blocks import Arrays, Blocks
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.leadbp.documents import cut_giant_threads
 from threadtopics.models.leadbp.labels import Labelling
-from threadtopics.models.leadbp.linear_algebra import sum_by_group, to_unit_rows
+from threadtopics.models.leadbp.linear_algebra import sum_by_group
 from threadtopics.models.leadbp.rounds import Parameters
 from threadtopics.models.leadbp.start.matrix import DocumentTerms, tabulate
+from threadtopics.row_maths import to_unit_rows
 
 _TRIES = 16
 _TRIES_ALONE = 3

@@ -8,9 +8,9 @@ import numpy as np
 
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.corpus.corpus import Corpus
+from threadtopics.discourse.logistic import Features, at_rows, train_logistic
 from threadtopics.discourse.shifts.detector import KINDS, ShiftWeights
-from threadtopics.discourse.shifts.relations import Features, vector_features
-from threadtopics.discourse.shifts.training import at_rows, train_stage
+from threadtopics.discourse.shifts.relations import vector_features
 from threadtopics.models.leadbp.labels import Labelling
 from threadtopics.models.leadbp.model import LeadBP
 
@@ -43,11 +43,13 @@ def teach(
 ) -> ShiftWeights:
     """Both stages. The second learns from a fit of each community with each number of topics."""
     near, marks = near or {}, [marked.is_shift for marked in communities]
-    prior = train_stage([marked.prior_features for marked in communities], marks, near.get("prior"))
+    prior = train_logistic(
+        [marked.prior_features for marked in communities], marks, near.get("prior")
+    )
     features = [
         marked.posterior_features(prior, n_topics)
         for n_topics in numbers_of_topics
         for marked in communities
     ]
     marks *= len(numbers_of_topics)
-    return {"prior": prior, "posterior": train_stage(features, marks, near.get("posterior"))}
+    return {"prior": prior, "posterior": train_logistic(features, marks, near.get("posterior"))}

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from threadtopics.chances import softmax
 from threadtopics.corpus.blocks import Arrays, Blocks
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.embeddings.fasttext import train_skip_gram
@@ -19,6 +18,7 @@ from threadtopics.models.published.labelling import (
     sum_runs,
     used_words,
 )
+from threadtopics.row_maths import softmax
 
 # With much less training than this, the vectors stay near their random start.
 _TOKENS_TO_TRAIN, _LEAST_EPOCHS = 1_000_000, 10

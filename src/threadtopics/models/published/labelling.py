@@ -5,6 +5,7 @@ import numpy as np
 from threadtopics.compiled import kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.contract import Inference
+from threadtopics.row_maths import by_group
 
 
 def used_words(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
@@ -39,21 +40,11 @@ def _sum_runs(table: np.ndarray, rows: np.ndarray, offsets: np.ndarray, sums: np
                 sums[run, column] += table[row, column]
 
 
-def join_topics(probabilities: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Sum the columns of each group."""
-    if np.array_equal(groups, np.arange(groups.size)):
-        return probabilities.astype(np.float32)
-    joined = np.zeros((len(probabilities), groups.max() + 1))
-    for topic, group in enumerate(groups):
-        joined[:, group] += probabilities[:, topic]
-    return joined.astype(np.float32)
-
-
 def independent_inference(
     corpus: Corpus, probabilities: np.ndarray, groups: np.ndarray
 ) -> Inference:
     """For models in which a reply's topic is drawn without regard to its parent's."""
-    joined = join_topics(probabilities, groups)
+    joined = by_group(probabilities, groups).astype(np.float32)
     same = (joined * joined[corpus.parent]).sum(axis=1)
     shift = np.where(corpus.parent < 0, np.nan, np.clip(1 - same, 0, 1))
     return Inference(joined, shift.astype(np.float32))

@@ -39,9 +39,6 @@ class LDA(TopicModel):
     def uses_threads(self) -> bool:
         return self.pooled
 
-    def learned_shapes(self, n_words: int) -> dict[str, tuple[int | None, ...]]:
-        return {"topic_word_": (self.n_topics, n_words)}
-
     def sampler(self, corpus: Corpus) -> DocumentSampler:
         documents = corpus.offsets[self._document_starts(corpus)]
         return DocumentSampler(corpus, self.n_topics, *self._priors(), documents)

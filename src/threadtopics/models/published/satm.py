@@ -5,7 +5,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from threadtopics.chances import softmax
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.contract import Inference, TopicModel
@@ -17,6 +16,7 @@ from threadtopics.models.published.labelling import (
 )
 from threadtopics.models.published.samplers.chain import PRIOR_RANGE, flat_prior, run_chain
 from threadtopics.models.published.samplers.token_sampler import AggregationSampler
+from threadtopics.row_maths import softmax
 
 
 @dataclass(eq=False)
@@ -40,9 +40,6 @@ class SATM(TopicModel):
     @property
     def uses_threads(self) -> bool:
         return False
-
-    def learned_shapes(self, n_words: int) -> dict[str, tuple[int | None, ...]]:
-        return {"topic_word_": (self.n_topics, n_words)}
 
     def sampler(self, corpus: Corpus) -> AggregationSampler:
         priors = flat_prior(self.topic_prior, self.n_topics), self.word_prior

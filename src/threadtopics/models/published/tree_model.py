@@ -10,7 +10,6 @@ from threadtopics.corpus.blocks import Blocks
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.contract import Inference, TopicModel
 from threadtopics.models.published.labelling import (
-    join_topics,
     normalised,
     sum_runs,
     used_words,
@@ -19,6 +18,7 @@ from threadtopics.models.published.labelling import (
 from threadtopics.models.published.samplers.chain import PRIOR_RANGE, run_chain
 from threadtopics.models.published.samplers.tree_sampler import TreeSampler
 from threadtopics.models.published.tree_labels import propagate
+from threadtopics.row_maths import by_group
 
 MIXTURE_UPDATES = 3
 
@@ -101,4 +101,4 @@ class TreeModel(TopicModel):
             MIXTURE_UPDATES if self.mixture_per_thread else 0,
             groups,
         )
-        return Inference(join_topics(posterior, groups), shift)
+        return Inference(by_group(posterior, groups).astype(np.float32), shift)

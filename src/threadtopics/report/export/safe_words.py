@@ -118,7 +118,7 @@ def _uses(
     """Each run of word ids, with the messages of the block that have it."""
     order = np.argsort(block.word_ids, kind="stable")
     ends = np.append(0, np.bincount(block.word_ids, minlength=block.n_words).cumsum())
-    message = np.repeat(np.arange(block.n_messages), block.lengths)
+    message = block.message_of
     for words in runs:
         starts = order[ends[words[0]] : ends[words[0] + 1]]
         for step, word in enumerate(words[1:], 1):

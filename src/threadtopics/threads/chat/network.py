@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.chances import softmax
+from threadtopics.row_maths import softmax
 
 # Few enough at a time that the layers stay in the processor's cache.
 _MESSAGES_IN_CACHE = 128

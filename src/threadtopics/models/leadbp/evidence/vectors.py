@@ -7,8 +7,9 @@ import numpy as np
 from threadtopics.compiled import bare_kernel
 from threadtopics.corpus.blocks import Arrays, Counts
 from threadtopics.models.leadbp.evidence.source import Assignment, ThreadReading
-from threadtopics.models.leadbp.linear_algebra import sum_by_group, to_unit_rows
+from threadtopics.models.leadbp.linear_algebra import sum_by_group
 from threadtopics.models.simd.lanes import LANES, filled, load32, padded_copy, store
+from threadtopics.row_maths import to_unit_rows
 
 
 @dataclass(frozen=True)

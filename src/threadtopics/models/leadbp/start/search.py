@@ -11,17 +11,13 @@ from threadtopics.corpus.corpus import Corpus
 from threadtopics.discourse.shifts.relations import blend
 from threadtopics.models.leadbp.documents import cut_branches
 from threadtopics.models.leadbp.evidence.source import ThreadReading
-from threadtopics.models.leadbp.linear_algebra import (
-    k_means,
-    merge_clusters,
-    sum_by_group,
-    to_unit_rows,
-)
+from threadtopics.models.leadbp.linear_algebra import k_means, merge_clusters, sum_by_group
 from threadtopics.models.leadbp.reader import Reader
 from threadtopics.models.leadbp.start.clustering import Clustering
 from threadtopics.models.leadbp.start.matrix import DocumentTerms, tabulate
 from threadtopics.offsets import offsets_of
 from threadtopics.parallel import ordered_map
+from threadtopics.row_maths import to_unit_rows
 
 Result = TypeVar("Result")
 
