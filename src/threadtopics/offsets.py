@@ -12,7 +12,9 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
 
 def sum_runs(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The sum of each run. The last one ends with the values."""
-    sums = np.zeros(offsets.size - 1, np.promote_types(values.dtype, np.int32))
+    if values.dtype == bool:
+        return np.diff(np.searchsorted(np.flatnonzero(values), offsets))
+    sums = np.zeros(offsets.size - 1, values.dtype)
     is_filled = np.diff(offsets) > 0
-    sums[is_filled] = np.add.reduceat(values, offsets[:-1][is_filled], dtype=sums.dtype)
+    sums[is_filled] = np.add.reduceat(values, offsets[:-1][is_filled])
     return sums

@@ -62,7 +62,6 @@ class SortJob:
 
 @dataclass(frozen=True)
 class EncodeJob:
-    split: Path
     sorted: Path
     corpus: Path
     vocabulary: Vocabulary
@@ -124,18 +123,22 @@ def sort_block(index: int, job: SortJob) -> None:
         "set_aside": pl.DataFrame(set_aside, ["reason", "messages", "words"], orient="row"),
     }
     arrays = {name: table_to_array(table) for name, table in tables.items()}
-    arrays["kept"] = tokens.kept
+    # All that `encode_block` needs, so that it need not read every token again.
+    arrays |= {name: split[name] for name in split.keys() - {*TEXT_ARRAYS, "facts"}}
+    n_kept = text.sum_by_message(tokens.kept)
+    arrays |= {"ids": text.ids.compress(tokens.kept), "offsets": offsets_of(n_kept)}
+    arrays["spellings"] = table_to_array(text.spellings.to_frame())
     # A repost that was set aside whole must not also discount the post that it copies.
-    arrays["counted_fingerprint"] = split["fingerprint"] * (text.sum_by_message(tokens.kept) > 0)
+    arrays["counted_fingerprint"] = split["fingerprint"] * (n_kept > 0)
     arrays["template"] = template_fingerprints(text, tokens.kept, job.common_pairs)
     save_arrays(block_path(job.sorted, index), arrays)
 
 
 def encode_block(index: int, job: EncodeJob) -> None:
-    arrays = load_arrays(block_path(job.split, index)) | load_arrays(block_path(job.sorted, index))
-    text = _threads(arrays).text
-    offsets, word_ids = job.vocabulary.encode(text, arrays["kept"])
-    unknown = text.sum_by_message(arrays["kept"]) - np.diff(offsets)
+    arrays = load_arrays(block_path(job.sorted, index))
+    spellings = table_from_array(arrays["spellings"]).to_series()
+    offsets, word_ids = job.vocabulary.encode(spellings, arrays["offsets"], arrays["ids"])
+    unknown = np.diff(arrays["offsets"] - offsets)
     arrays[UNKNOWN_WORDS] = unknown.astype(np.int32)
     copies = np.maximum(
         job.repeats.copies_of(arrays["counted_fingerprint"]),

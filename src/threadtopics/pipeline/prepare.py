@@ -160,7 +160,7 @@ def build_corpus(
         repeats = counting.find_repeats(split, n_blocks, "fingerprint")
         templates = counting.find_repeats(sorted_, n_blocks, "template")
         counted = counting.find_repeats(sorted_, n_blocks, "counted_fingerprint")
-        job = encoding.EncodeJob(split, sorted_, corpus_folder, vocabulary, counted, templates)
+        job = encoding.EncodeJob(sorted_, corpus_folder, vocabulary, counted, templates)
         workers.run("Building the corpus", encoding.encode_block, blocks, job)
         noted = {"repeated_texts": repeats.copies - 1, "templated_texts": templates.copies}
         return {

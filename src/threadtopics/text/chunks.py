@@ -26,10 +26,13 @@ def number_chunks(text: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     ends = np.cumsum(text.str.len_bytes().to_numpy() + 1, dtype=np.int64)
     starts = np.append(0, np.searchsorted(lasts, ends))
     ids = np.empty(lasts.size, np.int32)
-    slots = np.zeros(1 << (ids.size * 5 // 4).bit_length(), np.int32)
     distinct = np.empty(data.size + lasts.size, np.uint8)
-    used = _number(data, strides, lasts, slots, np.empty(ids.size, np.uint64), ids, distinct)
-    chunks = pl.Series([distinct[: used - 1].tobytes().decode()]).str.split(" ").item()
+    # Few chunks of most texts are distinct, and a small table stays in the cache.
+    n_slots, used = 2 << (ids.size // 12).bit_length(), 0
+    while ids.size and not used:
+        slots, hashes = np.zeros(n_slots, np.int32), np.empty(n_slots * 3 // 4, np.uint64)
+        used, n_slots = _number(data, strides, lasts, slots, hashes, ids, distinct), 8 * n_slots
+    chunks = pl.Series([distinct[: max(used - 1, 0)].tobytes().decode()]).str.split(" ").item()
     return chunks, ids[: starts[-1]], starts
 
 
@@ -57,7 +60,10 @@ def _number(
     ids: np.ndarray,
     distinct: np.ndarray,
 ) -> int:
-    """`slots` is a hash table that holds a chunk's number plus 1, or 0 where it is free."""
+    """`slots` is a hash table that holds a chunk's number plus 1, or 0 where it is free.
+
+    Gives the bytes of `distinct` that are used, or 0 if `hashes` is too short for the chunks.
+    """
     start = n_distinct = used = 0
     for chunk in range(lasts.size):
         stop = lasts[chunk] + (data[lasts[chunk]] != _SPACE)
@@ -72,6 +78,8 @@ def _number(
         while slots[slot] and hashes[slots[slot] - 1] != state:
             slot = (slot + 1) & (slots.size - 1)
         if not slots[slot]:
+            if n_distinct == hashes.size:
+                return 0
             hashes[n_distinct] = state
             n_distinct += 1
             slots[slot] = n_distinct

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from threadtopics.errors import InputError, option
-from threadtopics.offsets import offsets_of
+from threadtopics.offsets import offsets_of, sum_runs
 from threadtopics.text.folding import fold
 from threadtopics.text.language import UNKNOWN, language_codes, stop_words_of
 from threadtopics.text.rules import TextSettings, WordRules
@@ -84,11 +84,12 @@ class Vocabulary:
             for text, each in zip(texts, found, strict=False)
         ]
 
-    def encode(self, text: SplitText, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The offsets and word ids of the tokens that are kept and known."""
-        ids = self.ids_of(text.spellings).take(text.ids)
-        kept = kept & (ids >= 0)
-        return offsets_of(text.sum_by_message(kept)), ids.compress(kept)
+    def encode(
+        self, spellings: pl.Series, offsets: np.ndarray, tokens: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The offsets and word ids of the known tokens. Each is a place among the `spellings`."""
+        ids = self.ids_of(spellings).take(tokens)
+        return offsets_of(sum_runs(ids >= 0, offsets)), ids[ids >= 0]
 
 
 def count_words(text: SplitText, kept: np.ndarray, language: np.ndarray) -> pl.DataFrame:
