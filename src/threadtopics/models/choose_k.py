@@ -56,7 +56,7 @@ def choose_k(blocks: Blocks) -> KChoice:
     n_distinct = round(matrix.originality.sum())
     most = min(MOST_TOPICS, n_distinct // 2)
     with threadpool_limits(1, "blas"):
-        gains = dict(_gains(matrix, most)) if most > 2 else {}
+        gains = dict(_gains(matrix, most, blocks.jobs)) if most > 2 else {}
     if not gains or max(gains.values()) <= 0:
         reason = "a rule of thumb, as the messages share too few words to show how many they hold"
         return KChoice(int(np.clip(round(n_distinct**0.5), 1, _MOST_BY_RULE)), reason, True)
@@ -73,10 +73,10 @@ def choose_k(blocks: Blocks) -> KChoice:
     return KChoice(chosen, reason)
 
 
-def _gains(matrix: DocumentTerms, most: int) -> Iterator[tuple[int, float]]:
+def _gains(matrix: DocumentTerms, most: int, jobs: int) -> Iterator[tuple[int, float]]:
     """For falling numbers of topics, how much better than one topic they predict a word."""
     alone = Clustering(matrix, np.zeros(matrix.n_documents), 1, _TUNING).sweep(3)
-    clustering = Clustering(matrix, _first_clusters(matrix, most), most, _TUNING)
+    clustering = Clustering(matrix, _first_clusters(matrix, most, jobs), most, _TUNING)
     clustering.sweep(2)
     best = 0.0
     while True:
@@ -88,13 +88,13 @@ def _gains(matrix: DocumentTerms, most: int) -> Iterator[tuple[int, float]]:
         clustering.merge(int(clustering.n_clusters / _SHRINK))
 
 
-def _first_clusters(matrix: DocumentTerms, n_clusters: int) -> np.ndarray:
+def _first_clusters(matrix: DocumentTerms, n_clusters: int, jobs: int) -> np.ndarray:
     """By k-means on the main axes of the tf-idf, in which long documents weigh more."""
     random, rows = np.random.default_rng(0), matrix.rows
     idf = np.log((2 + matrix.n_documents) / (1 + np.bincount(matrix.words)))
     values = matrix.weights * idf[matrix.words]
     values *= (matrix.sizes**0.4 / np.sqrt(np.bincount(rows, values**2)))[rows]
     by_word = Sparse(matrix.words, rows, values, (matrix.n_words, matrix.n_documents))
-    axes, singular_values = main_axes(by_word, _AXES, random)
+    axes, singular_values = main_axes(by_word, _AXES, random, jobs)
     points = to_unit_rows(padded_copy(axes * singular_values, np.float32))
     return k_means(points, np.sqrt(matrix.sizes) * matrix.originality, n_clusters, random)

@@ -1,7 +1,7 @@
 """Put spaces between the words of scripts that are written without them."""
 
 import re
-from collections.abc import Iterable
+from functools import partial
 
 import polars as pl
 
@@ -20,29 +20,50 @@ _NOT_IN_A_TAG = re.compile(rf"(?!{UNSPACED})\W")
 
 
 def add_spaces(text: pl.Series) -> pl.Series:
-    return rewrite_non_ascii(text, lambda some: rewrite_matching(some, UNSPACED, _spaced))
+    return rewrite_non_ascii(text, _spaced)
 
 
-def _spaced(message: str) -> str:
-    only_chinese = not _NOT_CHINESE.search(message)
-
-    def replace(match: re.Match[str]) -> str:
-        if tag := match["closed"] or match["open"]:
-            return f" #{_NOT_IN_A_TAG.sub('', tag)} "
-        return f" {' '.join(_segment(match[0], only_chinese))} "
-
-    return _RUN.sub(replace, message)
-
-
-def _segment(run: str, only_chinese: bool) -> Iterable[str]:
+def _spaced(text: pl.Series) -> pl.Series:
     # Jieba knows more Simplified Chinese words; ICU is better at all else.
-    if only_chinese and b"?" not in run.encode("gb2312", "replace"):
-        import rjieba
+    by_jieba = _cut_simplified_runs(text.filter(~text.str.contains(_NOT_CHINESE.pattern)))
 
-        return rjieba.cut(run)
+    def replace(cut: dict[str, str], match: re.Match[str]) -> str:
+        if match.lastgroup:
+            return f" #{_NOT_IN_A_TAG.sub('', match[match.lastgroup])} "
+        return cut.get(match[0]) or _cut_by_icu(match[0])
+
+    in_chinese, in_others = partial(replace, by_jieba), partial(replace, {})
+    return rewrite_matching(
+        text,
+        UNSPACED,
+        lambda message: _RUN.sub(
+            in_others if _NOT_CHINESE.search(message) else in_chinese, message
+        ),
+    )
+
+
+def _cut_simplified_runs(text: pl.Series) -> dict[str, str]:
+    """Each distinct run with spaces around its words. One call for all takes a third as long."""
+    runs = (
+        text.str.extract_all(f"{UNSPACED}+")
+        .explode(empty_as_null=False)
+        .drop_nulls()
+        .unique()
+        .to_list()
+    )
+    encoded = "\n".join(runs).encode("gb2312", "replace").split(b"\n")
+    if not (runs := [run for run, each in zip(runs, encoded, strict=False) if b"?" not in each]):
+        return {}
+    import rjieba
+
+    cut = " ".join(rjieba.cut("\n".join(runs)))
+    return dict(zip(runs, f" {cut} ".split("\n"), strict=True))
+
+
+def _cut_by_icu(run: str) -> str:
     from icu4py.breakers import WordBreaker
 
-    return WordBreaker(run, "und")
+    return f" {' '.join(WordBreaker(run, 'und'))} "
 
 
 def join_phrase(phrase: str) -> str:

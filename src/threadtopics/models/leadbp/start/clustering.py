@@ -66,8 +66,11 @@ class Clustering:
 
     def merge(self, n_clusters: int) -> None:
         """Join the two closest clusters until this many are left."""
-        compared = np.sort(np.argsort(-self.counts.sum(axis=1), kind="stable")[:_WORDS_COMPARED])
-        counts = np.maximum(self.counts[compared].T, 0, order="C")
+        counts = self.counts
+        if len(counts) > _WORDS_COMPARED:
+            commonest = np.argsort(-np.einsum("ij->i", counts), kind="stable")[:_WORDS_COMPARED]
+            counts = counts[np.sort(commonest)]
+        counts = np.maximum(counts.T, 0, order="C")
         into = _merges(counts, self.n_clusters - n_clusters, self._tuning)
         left, into = np.unique(into, return_inverse=True)
         joined = padded_copy(into[:, None] == np.arange(left.size), np.float32)
