@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from threadtopics import compiled
+from threadtopics.compiled import dispatchers
 from threadtopics.threads.keys import stable_hash
 
 _HASH = """
@@ -14,14 +14,15 @@ import sys
 import polars as pl
 from threadtopics.threads.keys import stable_hash
 
+print("numba" in sys.modules)
 print(stable_hash(pl.Series(["rye"]))[0], "numba.np.arraymath" in sys.modules)
 """
 
 
-def test_a_cached_kernel_runs_without_the_compiler():
+def test_numba_is_loaded_late_and_a_cached_kernel_runs_without_its_compiler():
     expected = stable_hash(pl.Series(["rye"]))[0]
     printed = subprocess.check_output([sys.executable, "-c", _HASH], text=True)
-    assert printed.split() == [str(expected), "False"]
+    assert printed.split() == ["False", str(expected), "False"]
 
 
 def _index_in_every_way(cube, places, flags, seen):
@@ -45,5 +46,5 @@ def test_a_kernel_indexes_as_numpy_does(order):
         function(*arrays)
         return [array.tolist() for array in arrays]
 
-    kernel = numba.njit(**compiled._OPTIONS)(_index_in_every_way)
+    kernel = numba.njit(**dispatchers._OPTIONS)(_index_in_every_way)
     assert results(kernel) == results(_index_in_every_way)
