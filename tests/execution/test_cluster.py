@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,9 @@ from tests.forum import files_of, forum
 from threadtopics import ClusterError
 from threadtopics.execution import checkpoints as rounds
 from threadtopics.execution.workers import cluster
+from threadtopics.pipeline.message_table import TablePart
+from threadtopics.readers import registry
+from threadtopics.readers.parts import Part
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +65,30 @@ def test_a_cluster_gives_the_same_run_though_a_worker_is_killed(client, tmp_path
 
     applied = alone.apply("posts.csv", "applied", scheduler=client)
     assert_frame_equal(applied.messages, alone.messages, check_exact=True)
+
+
+def test_workers_read_many_files_and_write_the_same_run(client, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)  # The workers' folder is another.
+    monkeypatch.setattr(registry, "PART_BYTES", 1)
+    Path("posts").mkdir()
+    for index, part in enumerate(forum().with_columns(date=pl.lit("soon")).iter_slices(60)):
+        part.drop("created_at", strict=False).write_csv(f"posts/{index}.csv")
+    command = ["fit", "posts", "-k", 3, "-o"]
+    assert cli(*command, "alone", "--jobs", 1).code == 0
+    for owner, name in ((Part, "read"), (TablePart, "collect")):
+        monkeypatch.setattr(owner, name, lambda *_: pytest.fail("this was the workers' job"))
+    assert cli(*command, "spread", "--scheduler", client.scheduler.address).code == 0
+    assert files_of(tmp_path / "spread") == files_of(tmp_path / "alone")
+    assert_frame_equal(*(threadtopics.load(name).messages for name in ("alone", "spread")))
+    assert "see --date-format" in Path("spread/manifest.json").read_text()
+
+
+def test_update_gives_the_same_run_on_a_cluster(client, run, tmp_path):
+    forum(80).write_csv(later := tmp_path / "later.csv")
+    alone = run.update(later, output=tmp_path / "alone")
+    assert alone.messages.height > run.messages.height
+    spread = run.update(later, output=tmp_path / "spread", scheduler=client)
+    assert files_of(spread.path) == files_of(alone.path)
 
 
 def test_compare_gives_the_same_table_on_a_cluster(client, posts, tmp_path, cli):

@@ -4,14 +4,15 @@ import signal
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 import threadtopics
 from tests.forum import files_of, forum
 from threadtopics import InputError
 from threadtopics.execution import checkpoints as rounds
-from threadtopics.pipeline import linking
-from threadtopics.workflows import fit
+from threadtopics.pipeline import encoding, linking
+from threadtopics.workflows import fit, update
 
 # Kills itself at the given call of a function, with no chance to tidy up.
 KILLED_FIT = """
@@ -112,6 +113,18 @@ def test_unfinished_work_is_not_used_for_another_job(change, posts, tmp_path, mo
     resumed = threadtopics.fit(posts, 3, output=tmp_path / "run", **options)
     fresh = threadtopics.fit(posts, 3, output=tmp_path / "fresh", **options)
     assert files_of(resumed.path) == files_of(fresh.path)
+
+
+@pytest.mark.parametrize("columns", [pl.all(), "text"], ids=["ids", "numbered"])
+def test_an_interrupted_update_resumes(columns, run, tmp_path, monkeypatch):
+    forum(80).select(columns).write_csv(later := tmp_path / "later.csv")
+    unbroken = run.update(later, output=tmp_path / "unbroken")
+    for owner, name in ((encoding, "encode_block"), (update, "weave"), (update, "write_summary")):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            interrupt_at(patch, owner, name, 1)
+            run.update(later, output=tmp_path / "new")
+    monkeypatch.setattr(encoding, "split_block", lambda *_: pytest.fail("it was split again"))
+    assert files_of(run.update(later, output=tmp_path / "new").path) == files_of(unbroken.path)
 
 
 def test_a_failed_fit_leaves_the_earlier_run_and_no_scratch(run, posts):

@@ -1,6 +1,8 @@
 """The input's rows beside their labels: the table that a run keeps."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,10 +14,49 @@ from threadtopics.store.messages import LABEL_SCHEMA
 from threadtopics.text.language import language_codes
 from threadtopics.text.words import first_hashtag
 from threadtopics.threads.forest import Fate, Forest
-from threadtopics.threads.spool import Spool
+from threadtopics.threads.spool import Spool, read_batch
 
 _IDS = ("id", "parent_id", "thread_id")
 _NOT_CARRIED = {*_IDS, "text", "tokens", "leader_probability"}
+
+
+@dataclass(frozen=True)
+class TablePart:
+    """A batch of the table that is still in the spool, with all that a worker needs to make it."""
+
+    path: Path
+    # For each row read.
+    fate: np.ndarray
+    # For each message: its detected language, and the columns that follow from the whole forest.
+    language: np.ndarray
+    thread_id: pl.Series
+    inferred_parent_id: pl.Series | None
+    added: list[str]
+    # The name and type that each carried column has in the table.
+    carried: dict[str, tuple[str, pl.DataType]]
+
+    @property
+    def height(self) -> int:
+        return self.language.size
+
+    def collect(self) -> pl.DataFrame:
+        kept = self.fate <= Fate.REHUNG
+        batch = with_language(read_batch(self.path).filter(kept), self.language)
+        was_cut = pl.Series(np.isin(self.fate[kept], (Fate.SELF_REPLY, Fate.LOOP_CUT)))
+        added = {
+            "continues_chat": lambda: pl.Series(self.fate[kept] == Fate.CONTINUES_CHAT),
+            "inferred_parent_id": lambda: pl.lit(self.inferred_parent_id),
+            "hashtag": lambda: first_hashtag(batch["text"]),
+        }
+        return batch.select(
+            "id",
+            pl.when(~was_cut).then("parent_id"),
+            self.thread_id,
+            *(pl.lit(None, dtype).alias(name) for name, dtype in LABEL_SCHEMA.items()),
+            "text",
+            *(added[name]().alias(name) for name in self.added),
+            *(as_type(batch, old, dtype).alias(new) for old, (new, dtype) in self.carried.items()),
+        )
 
 
 class MessageTable:
@@ -34,59 +75,47 @@ class MessageTable:
         self._language = language
         self._thread_names = thread_names(spool, forest)
         types = common_types(spool.schemas())
-        self._carried = {name: type for name, type in types.items() if name not in _NOT_CARRIED}
+        carried = {name: type for name, type in types.items() if name not in _NOT_CARRIED}
         if vector_column is not None:
-            del self._carried[find_vector_column(vector_column, spool)]
+            del carried[find_vector_column(vector_column, spool)]
         # Columns of ours that only some runs have.
         self._added: dict[str, pl.DataType] = {}
         if (forest.fate == Fate.CONTINUES_CHAT).any():
             self._added |= {"continues_chat": pl.Boolean(), "inferred_parent_id": pl.String()}
             self._parent_ids, self._parent_of_row = _inferred_parents(spool, forest)
-        if add_hashtag and "hashtag" not in self._carried:
+        if add_hashtag and "hashtag" not in carried:
             self._added["hashtag"] = pl.String()
 
-        self._carried["language"] = pl.String()
+        carried["language"] = pl.String()
 
         own = {**dict.fromkeys(_IDS, pl.String()), **LABEL_SCHEMA, "text": pl.String()}
         self.schema = pl.Schema(own | self._added)
-        self._names = {}
-        for name, dtype in self._carried.items():
+        self._carried: dict[str, tuple[str, pl.DataType]] = {}
+        for name, dtype in carried.items():
             free = name
-            while free in self.schema or (free != name and free in self._carried):
+            while free in self.schema or (free != name and free in carried):
                 free = displaced(free)
-            self._names[name], self.schema[free] = free, dtype
+            self._carried[name], self.schema[free] = (free, dtype), dtype
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
+    def __iter__(self) -> Iterator[TablePart]:
         written = 0
-        for span, batch in self._spool.batches():
+        for span, path in self._spool.files():
             kept = self._fate[span] <= Fate.REHUNG
-            rows = slice(written, written + int(kept.sum()))
-            written = rows.stop
-            if kept.any():
-                yield self._table(batch.filter(kept), span.start + np.flatnonzero(kept), rows)
-
-    def _table(self, batch: pl.DataFrame, read: np.ndarray, rows: slice) -> pl.DataFrame:
-        """`read` counts among all rows that were read, and `rows` among those kept."""
-        fate = self._fate[read]
-        was_cut = pl.Series(np.isin(fate, (Fate.SELF_REPLY, Fate.LOOP_CUT)))
-        added = {
-            "continues_chat": lambda: pl.Series(fate == Fate.CONTINUES_CHAT),
-            "inferred_parent_id": lambda: self._parent_ids.gather(self._parent_of_row[read]),
-            "hashtag": lambda: first_hashtag(batch["text"]),
-        }
-        batch = with_language(batch, self._language[rows])
-        return batch.select(
-            "id",
-            pl.when(~was_cut).then("parent_id"),
-            self._thread_names.gather(self._thread[rows]),
-            *(pl.lit(None, dtype).alias(name) for name, dtype in LABEL_SCHEMA.items()),
-            "text",
-            *(added[name]().alias(name) for name in self._added),
-            *(
-                as_type(batch, name, dtype).alias(self._names[name])
-                for name, dtype in self._carried.items()
-            ),
-        )
+            rows = slice(written, written := written + int(kept.sum()))
+            if not kept.any():
+                continue
+            inferred = None
+            if "inferred_parent_id" in self._added:
+                inferred = self._parent_ids.gather(self._parent_of_row[span][kept])
+            yield TablePart(
+                path,
+                self._fate[span],
+                self._language[rows],
+                self._thread_names.gather(self._thread[rows]),
+                inferred,
+                list(self._added),
+                self._carried,
+            )
 
 
 def with_language(batch: pl.DataFrame, detected: np.ndarray) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Write messages.parquet and messages.csv a batch at a time."""
 
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -48,12 +49,20 @@ def with_all_labels(messages: pl.LazyFrame, themes: Mapping[int, int]) -> pl.Laz
     return messages
 
 
-def write_messages(folder: Path, batches: Iterable[pl.DataFrame], schema: pl.Schema) -> None:
+def with_csv(batch: pl.DataFrame, *, is_first: bool) -> tuple[pl.DataFrame, bytes]:
+    """The batch and its lines of messages.csv, which any worker can make."""
+    write_csv(batch, lines := io.BytesIO(), header=is_first)
+    return batch, lines.getvalue()
+
+
+def write_messages(
+    folder: Path, batches: Iterable[tuple[pl.DataFrame, bytes]], schema: pl.Schema
+) -> None:
     with (folder / MESSAGES_CSV).open("wb") as csv_file:
 
         def also_as_csv() -> Iterator[pl.DataFrame]:
-            for index, batch in enumerate(batches):
-                write_csv(batch, csv_file, header=index == 0)
+            for batch, lines in batches:
+                csv_file.write(lines)
                 yield batch
 
         write_parquet(folder / MESSAGES, also_as_csv(), schema)

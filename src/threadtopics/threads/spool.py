@@ -47,14 +47,13 @@ class Spool:
         """Each batch with the rows that it spans, and those of `columns` that it has."""
         first = 0
         for path in self._paths():
-            # Never list them all: polars would take a name such as ^a$ for a pattern.
-            schema = pl.read_ipc_schema(path)
-            present = [name for name in columns if name in schema] if columns else None
-            with path.open("rb") as file:  # A path would be read as a glob pattern.
-                # Polars maps a file to memory, and a mapped file must not be rewritten.
-                batch = pl.read_ipc(file if columns else file.read(), columns=present)
+            batch = read_batch(path, columns)
             yield slice(first, first + batch.height), batch
             first += batch.height
+
+    def files(self) -> Iterator[tuple[slice, Path]]:
+        """Each batch's file, for `read_batch`, with the rows that it spans."""
+        return zip((span for span, _ in self.batches(["id"])), self._paths(), strict=True)
 
     def take(self, rows: np.ndarray, columns: Sequence[str]) -> pl.DataFrame:
         """The given rows, which are sorted."""
@@ -77,3 +76,12 @@ class Spool:
 
     def _paths(self) -> list[Path]:
         return sorted(self.folder.glob("*.arrow"))
+
+
+def read_batch(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
+    # Never list them all: polars would take a name such as ^a$ for a pattern.
+    schema = pl.read_ipc_schema(path)
+    present = [name for name in columns if name in schema] if columns else None
+    with path.open("rb") as file:  # A path would be read as a glob pattern.
+        # Polars maps a file to memory, and a mapped file must not be rewritten.
+        return pl.read_ipc(file if columns else file.read(), columns=present)

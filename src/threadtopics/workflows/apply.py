@@ -91,7 +91,9 @@ def apply_into(
             ledger["warnings"] = [*ledger["warnings"], warning]
         add_hashtag = run.manifest.settings["text"]["hashtag_labels"]
         themes = run.topic_map.theme_of
-        write_new_messages(scratch, fitted, labels, run.topic_ids, themes, add_hashtag=add_hashtag)
+        write_new_messages(
+            scratch, fitted, labels, run.topic_ids, themes, workers, add_hashtag=add_hashtag
+        )
 
         origin = Origin(run.manifest.inputs, run.manifest.ledger["messages"])
         manifest = replace(

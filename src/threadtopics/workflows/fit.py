@@ -93,7 +93,7 @@ def build_run(
     structure = (labels.structure(rows, ids) for rows in labels.spans())
     themes = find_themes(structure, np.sort(ids), model.topic_word_[largest_first])
     add_hashtag = settings.text.hashtag_labels
-    write_new_messages(scratch, fitted, labels, ids, themes, add_hashtag=add_hashtag)
+    write_new_messages(scratch, fitted, labels, ids, themes, workers, add_hashtag=add_hashtag)
 
     manifest = Manifest(
         command="fit",

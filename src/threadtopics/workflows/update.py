@@ -25,7 +25,7 @@ from threadtopics.pipeline.counting import language_counts
 from threadtopics.pipeline.labelling import Labels
 from threadtopics.pipeline.linking import save_forest
 from threadtopics.pipeline.prepare import Growth, Prepared, build_corpus, load_languages
-from threadtopics.pipeline.settings import FitSettings, named_inputs
+from threadtopics.pipeline.settings import FitSettings, job_key, named_inputs
 from threadtopics.pipeline.updating.joining import Joined, summed
 from threadtopics.pipeline.updating.weaving import weave
 from threadtopics.pipeline.vectors import add_vectors
@@ -70,7 +70,7 @@ def update_into(
     check_replaceable(target, force=force)
     check_not_input(target, named_inputs(inputs))
     read = _as_before(read, run.manifest)
-    with scratch_beside(target) as scratch:
+    with scratch_beside(target, job_key(inputs, asdict(read), run.manifest.to_json())) as scratch:
         workers.check_storage(scratch.folder)
         threads, folder = Scratch(scratch.subfolder("threads")), scratch.subfolder("run")
         joined = Joined(run, inputs, read, threads, workers)
@@ -97,7 +97,9 @@ def update_into(
         if found:
             fitted, manifest, ids = _by_size(fitted, manifest, labels)
         themes = manifest.topic_map().theme_of
-        write_labelled(folder, joined.messages(language), joined.schema, labels, ids, themes)
+        # These rows are put together here, so a cluster would only send them back.
+        messages, here = joined.messages(language), Workers(workers.jobs)
+        write_labelled(folder, messages, joined.schema, labels, ids, themes, here)
         save_joined_names(folder, load_names(joined.of_input.folder / "run"), run.names)
         inherit_chat_weights(folder, joined.of_input.folder / "run")
         manifest = msgspec.structs.replace(

@@ -14,7 +14,7 @@ from threadtopics.execution.scratch import Scratch
 from threadtopics.execution.workers import Workers
 from threadtopics.pipeline.labelling import Labels
 from threadtopics.pipeline.linking import load_forest, spool_of
-from threadtopics.pipeline.message_table import MessageTable
+from threadtopics.pipeline.message_table import MessageTable, TablePart
 from threadtopics.pipeline.prepare import load_languages
 from threadtopics.progress import progress
 from threadtopics.report.page.page import write_report
@@ -22,12 +22,14 @@ from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.files.layout import CORPUS, MODEL, REPORT, SPLITS, STRUCTURE
 from threadtopics.store.fitted import Fitted
 from threadtopics.store.manifest import Manifest, TopicRecord
-from threadtopics.store.messages import theme_of, write_messages, write_parquet
+from threadtopics.store.messages import theme_of, with_csv, write_messages, write_parquet
 from threadtopics.store.stored_run import StoredRun, write_topics
 from threadtopics.store.topics.splits import labeller_of, save_finer
 from threadtopics.store.topics.topic_threads import with_threads
 
 WORDS_A_TOPIC = 15
+# A batch of messages, their labels, and whether it is the first.
+_ToLabel = tuple[pl.DataFrame | TablePart, pl.DataFrame, bool]
 
 
 def write_new_messages(
@@ -36,6 +38,7 @@ def write_new_messages(
     labels: Labels,
     ids: np.ndarray,
     themes: Mapping[int, int],
+    workers: Workers,
     *,
     add_hashtag: bool,
 ) -> None:
@@ -47,31 +50,45 @@ def write_new_messages(
         add_hashtag=add_hashtag,
         vector_column=fitted.space.source.column if fitted.space else None,
     )
-    write_labelled(scratch.folder / "run", table, table.schema, labels, ids, themes)
+    write_labelled(scratch.folder / "run", table, table.schema, labels, ids, themes, workers)
 
 
 def write_labelled(
     folder: Path,
-    batches: Iterable[pl.DataFrame],
+    batches: Iterable[pl.DataFrame | TablePart],
     schema: pl.Schema,
     labels: Labels,
     ids: np.ndarray,
     themes: Mapping[int, int],
+    workers: Workers,
 ) -> None:
     """Write the messages with the columns of `labels` in place of their own, and the structure."""
+
+    def with_labels() -> Iterator[_ToLabel]:
+        first = 0
+        for batch in batches:
+            rows = slice(first, first := first + batch.height)
+            yield batch, labels.columns(rows, ids), rows.start == 0
+
     with progress("Writing", labels.n_messages) as advance:
 
-        def counted() -> Iterator[pl.DataFrame]:
-            first = 0
-            for batch in batches:
-                rows = slice(first, first := first + batch.height)
-                batch = batch.with_columns(labels.columns(rows, ids))
-                yield batch.with_columns(theme=theme_of(pl.col("topic"), themes))[schema.names()]
+        def counted() -> Iterator[tuple[pl.DataFrame, bytes]]:
+            for batch, lines in workers.map(_labelled, with_labels(), (schema.names(), themes)):
+                yield batch, lines
                 advance(batch.height)
 
         write_messages(folder, counted(), schema)
     structure = (labels.structure(rows, ids) for rows in labels.spans())
     write_parquet(folder / STRUCTURE, structure, labels.structure(slice(0, 1), ids).schema)
+
+
+def _labelled(
+    item: _ToLabel, shared: tuple[list[str], Mapping[int, int]]
+) -> tuple[pl.DataFrame, bytes]:
+    (part, columns, is_first), (names, themes) = item, shared
+    batch = (part.collect() if isinstance(part, TablePart) else part).with_columns(columns)
+    batch = batch.with_columns(theme=theme_of(pl.col("topic"), themes))
+    return with_csv(batch[names], is_first=is_first)
 
 
 def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:
@@ -84,7 +101,13 @@ def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:
     batches = (messages[rows].collect() for rows in labels.spans())
     (folder / STRUCTURE).parent.mkdir()
     write_labelled(
-        folder, batches, messages.collect_schema(), labels, topic_map.ids, topic_map.theme_of
+        folder,
+        batches,
+        messages.collect_schema(),
+        labels,
+        topic_map.ids,
+        topic_map.theme_of,
+        Workers(),
     )
     _write_topics(folder, manifest, run.fitted, run.blocks, labels.sizes())
 

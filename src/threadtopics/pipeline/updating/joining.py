@@ -153,10 +153,10 @@ class Joined:
     def _old_and_new(self) -> Iterator[pl.DataFrame]:
         yield from self._old(self._run.scan_messages())
         first = 0
-        for batch in self._table:
-            is_new = self._arrivals.is_new[first : (first := first + batch.height)]
+        for part in self._table:
+            is_new = self._arrivals.is_new[first : (first := first + part.height)]
             if is_new.any():
-                yield batch.filter(is_new)
+                yield part.collect().filter(is_new)
 
     def _old(self, messages: pl.LazyFrame) -> Iterator[pl.DataFrame]:
         filled = self._arrivals.filled_in
