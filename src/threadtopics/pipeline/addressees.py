@@ -36,8 +36,10 @@ def names_by_community(speakers: pl.DataFrame) -> dict[str, set[str]]:
 
 
 def without_addressees(batch: pl.DataFrame, names: dict[str, set[str]]) -> pl.Series:
-    rows = zip(batch["text"], _who(batch).rows(), strict=True)
-    texts = [_blanked(text, names[community], _names(author)) for text, (community, author) in rows]
+    # Polars looks for a greeting many times faster than Python.
+    greets = batch["text"].str.contains(f"(?i)(?:{_GREETING})[ ,]")
+    rows = _who(batch).with_columns(text=batch["text"], greets=greets).iter_rows()
+    texts = [_blanked(text, names[place], author, greets) for place, author, text, greets in rows]
     return pl.Series(texts, dtype=pl.String)
 
 
@@ -52,23 +54,25 @@ def _names(author: str) -> set[str]:
     return {author.lower(), *author.lower().split()[:1]}
 
 
-def _blanked(text: str, names: Collection[str], own: Collection[str]) -> str:
+def _blanked(text: str, names: Collection[str], author: str, may_greet: bool) -> str:
     """With a full stop for each name. Nobody addresses themselves."""
 
     def is_name(words: str) -> bool:
-        return words.lower() in names and words.lower() not in own
+        return words.lower() in names and words.lower() not in _names(author)
 
     spans, start = [], 0
     while (found := _OPENING.match(text, start)) and is_name(found[1]):
         spans.append(found.span(1))
         start = found.end()
-    for found in _GREETED.finditer(text):
+    for found in _GREETED.finditer(text) if may_greet else ():
         name = found[1]
         while name and not is_name(name):
             name = name.rpartition(" ")[0]
         spans += [(found.end(), found.end() + len(name))] if name else []
     spans += [found.span(1) for found in _CLOSING.finditer(text) if is_name(found[1])]
-    spans += [found.span() for found in _HANDLE.finditer(text) if is_name(found[0])]
+    last_words = text.rfind(" ", 0, -9) + 1  # No closing handle starts before them.
+    handles = (_HANDLE.match(text), *_HANDLE.finditer(text, last_words))
+    spans += [found.span() for found in handles if found and is_name(found[0])]
     for first, stop in spans:
         text = text[:first] + ".".ljust(stop - first) + text[stop:]
     return text

@@ -42,10 +42,10 @@ class Network(NamedTuple):
         first = pairs.reshape(valid.size, -1) @ self.pair
         first += of_candidates
         first.reshape(*valid.shape, -1)[:] += (of_messages + self.first_bias)[:, None]
-        np.maximum(first, 0, out=first)
+        first.clip(0, np.inf, out=first)  # Three times as fast as `maximum`.
         second = first @ self.second
         second += self.second_bias
-        np.maximum(second, 0, out=second)
+        second.clip(0, np.inf, out=second)
         score = np.where(valid, (second @ self.output).reshape(valid.shape), -np.inf)
         return first, second, softmax(score)
 

@@ -44,5 +44,7 @@ def second_choices(stretch: Stretch, first: Choices, chance: np.ndarray) -> Choi
     best = 1 + np.argsort(-chance[:, 1:], axis=1, kind="stable")[:, :_FINALISTS]
     kept = stretch.place[:, None], np.pad(best, ((0, 0), (1, 0)))
     candidates = first.candidates[kept]
-    pairs = [stretch.pair_features(candidates), stretch.link_features(candidates, chance[kept])]
-    return Choices(np.moveaxis(np.concatenate(pairs), 0, -1), candidates, first.valid[kept])
+    planes = np.moveaxis(first.pairs, -1, 0).reshape(-1, first.valid.size)
+    pairs = planes.take(np.ravel_multi_index(kept, first.valid.shape), axis=1)
+    pairs = np.concatenate([pairs, stretch.link_features(candidates, chance[kept])])
+    return Choices(np.moveaxis(pairs, 0, -1), candidates, first.valid[kept])
