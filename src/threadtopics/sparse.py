@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 
 
 def sum_rows(
@@ -19,7 +19,7 @@ def sum_rows(
     return sums
 
 
-@bare_kernel
+@kernel
 def _add(
     table: np.ndarray, weights: np.ndarray, rows: np.ndarray, offsets: np.ndarray, sums: np.ndarray
 ) -> None:

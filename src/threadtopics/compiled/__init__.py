@@ -45,9 +45,6 @@ def kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function))
 
 
-bare_kernel = kernel
-
-
 def vector_kernel(function: Function) -> Function:
     """Like `kernel`, for loops whose float sums may be reordered."""
     return cast(Function, _Kernel(function, fastmath=_REORDER_FLOATS))

@@ -7,7 +7,8 @@ only with the releases that it was tested with.
 import copy
 from typing import Any
 
-from numba.core import cgutils, typed_passes, types, untyped_passes
+from numba import types
+from numba.core import cgutils, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase
 from numba.core.compiler_machinery import PassManager, register_pass

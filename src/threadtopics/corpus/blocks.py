@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.corpus.corpus import Corpus, join_corpora
 from threadtopics.parallel import ordered_map
 
@@ -31,7 +31,7 @@ class Rows:
         _add_rows(table, self.index, np.require(self.values, requirements=["C", "W"]))
 
 
-@bare_kernel
+@kernel
 def _add_rows(table: np.ndarray, index: np.ndarray, values: np.ndarray) -> None:
     for place in range(index.size):
         row, added = table[index[place]], values[place]

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.offsets import sum_runs
 from threadtopics.text.clean import rewrite_matching
 from threadtopics.text.hashes import frequent, look_up
@@ -159,7 +159,7 @@ def count_passages(text: SplitText, covered: np.ndarray) -> pl.DataFrame:
     return counts.with_columns(rewrite_matching(counts["passage"], UNSPACED, join_phrase))
 
 
-@bare_kernel
+@kernel
 def _hash_spans(
     words: np.ndarray, ids: np.ndarray, start: np.ndarray, stop: np.ndarray, hashes: np.ndarray
 ) -> None:
@@ -170,7 +170,7 @@ def _hash_spans(
         hashes[span] = state
 
 
-@bare_kernel
+@kernel
 def _find_copies(
     hashes: np.ndarray,
     firsts: np.ndarray,

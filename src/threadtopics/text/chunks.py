@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.offsets import offsets_of
 
 # The kinds of token. Only the first two are words.
@@ -50,7 +50,7 @@ def lay_out_words(
     return words[: offsets[-1]], offsets, *flags[:, : offsets[-1]]
 
 
-@bare_kernel
+@kernel
 def _number(
     data: np.ndarray,
     strides: np.ndarray,
@@ -93,7 +93,7 @@ def _number(
     return used
 
 
-@bare_kernel
+@kernel
 def _lay_out(
     chunk_ids: np.ndarray,
     starts: np.ndarray,

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.readers.contract import CHAT, EXCLUDED, NUMBERED, RANK
 
 NO_KEY = np.uint64(0)
@@ -72,7 +72,7 @@ def stable_hash(strings: pl.Series) -> np.ndarray:
     return hashes
 
 
-@bare_kernel
+@kernel
 def _hash_runs(data: np.ndarray, ends: np.ndarray, hashes: np.ndarray) -> None:
     start = 0
     for run in range(ends.size):

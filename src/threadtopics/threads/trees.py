@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.errors import InputError
 
 
@@ -48,7 +48,7 @@ def _checked(parent: np.ndarray) -> np.ndarray:
     return np.require(parent, np.int32, ["C", "W"])
 
 
-@bare_kernel
+@kernel
 def _cut_loops(parent: np.ndarray, root: np.ndarray, path: np.ndarray) -> None:
     unseen, on_path = -1, -2
     for start in range(parent.size):
@@ -71,7 +71,7 @@ def _cut_loops(parent: np.ndarray, root: np.ndarray, path: np.ndarray) -> None:
             root[path[step]] = found
 
 
-@bare_kernel
+@kernel
 def _depth_first(
     parent: np.ndarray,
     roots: np.ndarray,

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.discourse.leaders.crf import check_parents
 from threadtopics.errors import InputError
 from threadtopics.text.words import SplitText
@@ -109,7 +109,7 @@ def _sum_over_replies(parent: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.bincount(parent + 1, values, parent.size + 1)[1:]
 
 
-@bare_kernel
+@kernel
 def _count_shared_words(
     order: np.ndarray,
     parent: np.ndarray,

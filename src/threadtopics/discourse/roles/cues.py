@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.errors import InputError
 from threadtopics.offsets import offsets_of
 
@@ -140,7 +140,7 @@ def _style(text: pl.Series, counts: np.ndarray) -> np.ndarray:
     return np.array(measures, np.float32)
 
 
-@bare_kernel
+@kernel
 def _read(
     data: np.ndarray,
     offsets: np.ndarray,

@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from threadtopics.compiled import vector_kernel
+from threadtopics.compiled import inline_kernel, vector_kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.discourse.logistic import Features
 from threadtopics.discourse.roles.classifier import ROLES, role_chances
@@ -157,7 +157,7 @@ def _cosines(
             cosines[3, message] = _cosine(ancestors, vector, below[message], _DECAY)
 
 
-@vector_kernel
+@inline_kernel
 def _cosine(left: np.ndarray, right: np.ndarray, added: np.ndarray, times: float) -> float:
     """Of `left` with `right + times * added`; 0 if either is nothing."""
     product = left_square = right_square = np.float32(0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import inline_kernel, kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.leadbp.evidence.source import FOLLOWER, LEADER
 from threadtopics.models.simd.lane_maths import exp, larger, largest, log
@@ -57,7 +57,7 @@ def keep_two(beliefs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return topics, roles
 
 
-@bare_kernel
+@kernel
 def _pass_beliefs(
     thread_starts: np.ndarray,
     parent: np.ndarray,
@@ -84,7 +84,7 @@ def _pass_beliefs(
                 _send_down(beliefs[parent[message]], beliefs[message])
 
 
-@bare_kernel
+@inline_kernel
 def _send_up(
     beliefs: np.ndarray, message: int, above: int, leads: np.float32, mixture: np.ndarray
 ) -> None:
@@ -114,7 +114,7 @@ def _send_up(
                 store(beliefs[above, role], lane, load32(beliefs[above, role], lane) + news)
 
 
-@bare_kernel
+@inline_kernel
 def _send_down(above: np.ndarray, own: np.ndarray) -> None:
     leads = filled(np.float32(0))
     for lane in range(0, own.shape[1], LANES):
@@ -126,7 +126,7 @@ def _send_down(above: np.ndarray, own: np.ndarray) -> None:
         store(own[LEADER], lane, load32(own[LEADER], lane) * total(leads))
 
 
-@bare_kernel
+@inline_kernel
 def _leave_logs(row: np.ndarray) -> np.float32:
     """Exponentiate a row less its peak, and return the peak."""
     peak = _peak(row)
@@ -135,7 +135,7 @@ def _leave_logs(row: np.ndarray) -> np.float32:
     return peak
 
 
-@bare_kernel
+@inline_kernel
 def _peak(row: np.ndarray) -> np.float32:
     peaks = load32(row, 0)
     for lane in range(LANES, row.size, LANES):
@@ -143,7 +143,7 @@ def _peak(row: np.ndarray) -> np.float32:
     return largest(peaks)
 
 
-@bare_kernel
+@inline_kernel
 def _normalise(row: np.ndarray) -> np.float32:
     """Scale a row to sum to 1, and return what it summed to."""
     sums = filled(np.float32(0))
@@ -155,7 +155,7 @@ def _normalise(row: np.ndarray) -> np.float32:
     return whole
 
 
-@bare_kernel
+@kernel
 def _keep_two(beliefs: np.ndarray, topics: np.ndarray, roles: np.ndarray) -> None:
     for message in range(beliefs.shape[0]):
         own = beliefs[message]

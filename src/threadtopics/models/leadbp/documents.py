@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.leadbp.linear_algebra import Sparse
 from threadtopics.offsets import offsets_of, sum_runs
@@ -63,6 +63,8 @@ def copy_weights(corpus: Corpus) -> np.ndarray:
 
 def cut_giant_threads(corpus: Corpus, most_tokens: int, trunk_tokens: int) -> np.ndarray:
     """Each message's document: its thread up to `most_tokens`, or else a connected part of it."""
+    if np.diff(corpus.offsets[corpus.thread_starts]).max(initial=0) <= most_tokens:
+        return corpus.thread_of.astype(np.int64)
     below, gathered, document_of = np.zeros((3, corpus.n_messages), np.int64)
     _number_documents(
         corpus.thread_starts, corpus.parent, corpus.offsets, most_tokens,
@@ -99,7 +101,7 @@ def pool_words(corpus: Corpus, document_of: np.ndarray) -> Documents:
     )  # fmt: skip
 
 
-@bare_kernel
+@kernel
 def _number_documents(
     thread_starts: np.ndarray,
     parent: np.ndarray,
@@ -137,7 +139,7 @@ def _number_documents(
             gathered[document] += offsets[message + 1] - offsets[message]
 
 
-@bare_kernel
+@kernel
 def _cut_branches(
     parent: np.ndarray, odds: np.ndarray, bar: float, gathered: np.ndarray, document_of: np.ndarray
 ) -> None:
@@ -152,7 +154,7 @@ def _cut_branches(
         n_documents += is_cut
 
 
-@bare_kernel
+@kernel
 def _pool_words(
     message_starts: np.ndarray,
     messages: np.ndarray,

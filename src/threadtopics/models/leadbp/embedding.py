@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import inline_kernel, kernel
 from threadtopics.corpus.corpus import VECTORS, Corpus
 from threadtopics.discourse.shifts.relations import sum_relatives
 from threadtopics.models.leadbp.documents import pool_words
@@ -126,7 +126,7 @@ def substance_of(corpus: Corpus, tuning: Tuning) -> np.ndarray:
     return (corpus.lengths / (corpus.lengths + tuning.half_weight_words)).astype(np.float32)
 
 
-@bare_kernel
+@kernel
 def _embed(
     offsets: np.ndarray,
     word_ids: np.ndarray,
@@ -155,7 +155,7 @@ def _embed(
             _to_unit(vector)
 
 
-@bare_kernel
+@inline_kernel
 def _to_unit(vector: np.ndarray) -> bool:
     """False if there is nothing to scale."""
     squares = filled(np.float32(0))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.models.simd.lanes import LANES, load32, padded, padded_copy, padded_zeros, store
 from threadtopics.parallel import ordered_map
 from threadtopics.row_maths import to_unit_rows
@@ -132,7 +132,7 @@ def _settle(points: np.ndarray, weights: np.ndarray, centres: np.ndarray, steps:
     return clusters
 
 
-@bare_kernel
+@kernel
 def _multiply(
     rows: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:

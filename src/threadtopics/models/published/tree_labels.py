@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import kernel, vector_kernel
+from threadtopics.compiled import inline_kernel, kernel
 from threadtopics.corpus.corpus import Corpus
 
 
@@ -84,7 +84,7 @@ def _propagate(
             _pass_down(tree, first, stop, beliefs, update == updates)
 
 
-@kernel
+@inline_kernel
 def _pass_up(tree: _Tree, first: int, stop: int, beliefs: _Beliefs) -> None:
     # Until the way down, `posterior` holds the log product of what the children sent.
     below = beliefs.posterior
@@ -100,7 +100,7 @@ def _pass_up(tree: _Tree, first: int, stop: int, beliefs: _Beliefs) -> None:
             _send_up(tree.transitions, follow, lead, beliefs.upward[at], below[parent])
 
 
-@kernel
+@inline_kernel
 def _pass_down(tree: _Tree, first: int, stop: int, beliefs: _Beliefs, with_shift: bool) -> None:
     posterior, reaching = beliefs.posterior, beliefs.reaching
     for message in range(first, stop):
@@ -123,7 +123,7 @@ def _pass_down(tree: _Tree, first: int, stop: int, beliefs: _Beliefs, with_shift
             beliefs.shift[message] = _leaving(tree.transitions, tree.groups, reaching, follow, lead)
 
 
-@kernel
+@inline_kernel
 def _weigh_roles(
     leader: float,
     as_follower: np.ndarray,
@@ -150,7 +150,7 @@ def _weigh_roles(
         lead[k] /= total
 
 
-@vector_kernel
+@inline_kernel
 def _send_up(
     transitions: np.ndarray,
     follow: np.ndarray,
@@ -166,7 +166,7 @@ def _send_up(
         parent_logs[source] += np.log(weight)
 
 
-@vector_kernel
+@inline_kernel
 def _send_down(
     transitions: np.ndarray, reaching: np.ndarray, follow: np.ndarray, posterior: np.ndarray
 ) -> None:
@@ -175,7 +175,7 @@ def _send_down(
             posterior[k] += reaching[source] * transitions[source, k] * follow[k]
 
 
-@vector_kernel
+@inline_kernel
 def _leaving(
     transitions: np.ndarray,
     groups: np.ndarray,

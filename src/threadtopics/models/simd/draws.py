@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import inline_kernel
 from threadtopics.models.simd.lanes import (
     LANES,
     bits_above,
@@ -21,7 +21,7 @@ def sweep_key(random: np.random.Generator) -> int:
     return int(random.integers(2**62))
 
 
-@bare_kernel
+@inline_kernel
 def uniform(key: int, index: int) -> float:
     """Draw number `index` of a sweep, in [0, 1). This is SplitMix64, which needs no state."""
     bits = np.uint64(key) + np.uint64(index) * np.uint64(0x9E3779B97F4A7C15)
@@ -30,13 +30,13 @@ def uniform(key: int, index: int) -> float:
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@bare_kernel
+@inline_kernel
 def word_ahead(word_ids: np.ndarray, token: int) -> int:
     """The word that a sweep will reach by the time its counts can be fetched."""
     return word_ids[min(token + _TOKENS_AHEAD, word_ids.size - 1)]
 
 
-@bare_kernel
+@inline_kernel
 def locate(weights: np.ndarray, lane_sums: np.ndarray, target: float) -> int:
     """The index at which the weights, summed one lane after another, pass the target.
 
@@ -55,7 +55,7 @@ def locate(weights: np.ndarray, lane_sums: np.ndarray, target: float) -> int:
     return index
 
 
-@bare_kernel
+@inline_kernel
 def stay_or_move(
     old: np.int64,
     own: np.float32,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.corpus.blocks import Arrays, Counts
 from threadtopics.models.leadbp.evidence.source import Assignment, ThreadReading
 from threadtopics.models.leadbp.linear_algebra import sum_by_group
@@ -46,7 +46,7 @@ class VectorEvidence:
         return replace(self, directions=learned["directions_"])
 
 
-@bare_kernel
+@kernel
 def _add_cosines(
     vectors: np.ndarray, substance: np.ndarray, by_axis: np.ndarray, evidence: np.ndarray
 ) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import inline_kernel, kernel
 from threadtopics.corpus.blocks import Arrays, Counts, Rows
 from threadtopics.models.leadbp.documents import Documents
 from threadtopics.models.leadbp.evidence.source import (
@@ -147,7 +147,7 @@ class _Own(NamedTuple):
     scale: np.ndarray
 
 
-@bare_kernel
+@inline_kernel
 def _gather_own(
     document: int, documents: Documents, model: _Topics, last: _Counted, own: _Own
 ) -> None:
@@ -179,7 +179,7 @@ def _gather_own(
         own.scale[topic] = model.is_topic[topic] / (total - units * unit + mass)
 
 
-@bare_kernel
+@kernel
 def _add_evidence(
     documents: Documents,
     model: _Topics,
@@ -220,7 +220,7 @@ def _add_evidence(
                 store(leader, lane, load32(leader, lane) + leading * powers[message])
 
 
-@bare_kernel
+@kernel
 def _count_words(
     documents: Documents,
     model: _Topics,

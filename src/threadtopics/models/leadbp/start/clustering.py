@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import kernel
 from threadtopics.models.leadbp.start.matrix import DocumentTerms
 from threadtopics.models.leadbp.tuning import Tuning
 from threadtopics.models.simd.lane_maths import larger, log
@@ -112,7 +112,7 @@ def _roots(counts: np.ndarray) -> np.ndarray:
     return np.sqrt(counts / (counts.sum(axis=-1, keepdims=True) + np.float32(1e-6)))
 
 
-@bare_kernel
+@kernel
 def _sweep(
     starts: np.ndarray,
     words: np.ndarray,

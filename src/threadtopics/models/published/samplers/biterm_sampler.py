@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import inline_kernel, kernel
 from threadtopics.corpus.blocks import Arrays
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.published.samplers.chain import Sampler
@@ -76,7 +76,7 @@ class BitermSampler(Sampler):
         _visit(corpus.offsets, corpus.word_ids, self.window, topic, self._topics, counting, key)
 
 
-@bare_kernel
+@kernel
 def _visit(
     offsets: np.ndarray,
     word_ids: np.ndarray,
@@ -104,13 +104,13 @@ def _visit(
                 biterm += 1
 
 
-@bare_kernel
+@inline_kernel
 def _factor(topics: _BitermCounts, biterms: int) -> np.float32:
     tokens = 2 * biterms + topics.word_mass
     return np.float32((biterms + topics.topic_prior) / (tokens * (tokens + 1)))
 
 
-@bare_kernel
+@inline_kernel
 def _add(topics: _BitermCounts, first: int, second: int, topic: np.int64, change: int) -> None:
     topics.word_topic[first, topic] += change
     topics.word_topic[second, topic] += change
@@ -118,7 +118,7 @@ def _add(topics: _BitermCounts, first: int, second: int, topic: np.int64, change
     topics.factors[topic] = _factor(topics, topics.biterms[topic])
 
 
-@bare_kernel
+@inline_kernel
 def _redraw(topics: _BitermCounts, first: int, second: int, old: np.int64, draw: float) -> np.int64:
     """Draw a biterm's topic anew. It stays in the counts unless it moves, which most do not."""
     keep_loops_rolled()

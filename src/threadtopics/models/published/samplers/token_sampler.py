@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import inline_kernel, kernel
 from threadtopics.corpus.blocks import Arrays
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.published.samplers.chain import Sampler, cross_count
@@ -147,7 +147,7 @@ class AggregationSampler(_TokenSampler):
         )
 
 
-@bare_kernel
+@inline_kernel
 def _redraw(
     topics: _TokenCounts, in_document: np.ndarray, word: int, old: np.int64, draw: float
 ) -> np.int64:
@@ -180,7 +180,7 @@ def _redraw(
     return new
 
 
-@bare_kernel
+@kernel
 def _sweep_documents(
     documents: np.ndarray,
     word_ids: np.ndarray,
@@ -202,7 +202,7 @@ def _sweep_documents(
             in_document[topic[token]] = 0
 
 
-@bare_kernel
+@kernel
 def _sweep_snippets(
     offsets: np.ndarray,
     word_ids: np.ndarray,
@@ -232,7 +232,7 @@ def _sweep_snippets(
             topic[token] = _redraw(topics, pseudo.document_topic[home], word_ids[token], old, draw)
 
 
-@bare_kernel
+@inline_kernel
 def _find_candidates(pseudo: _PseudoDocuments, words: np.ndarray) -> int:
     """Weigh each pseudo-document as the source of these words, and list the likely ones."""
     keep_loops_rolled()
@@ -264,7 +264,7 @@ def _find_candidates(pseudo: _PseudoDocuments, words: np.ndarray) -> int:
     return max(found, 1)
 
 
-@bare_kernel
+@inline_kernel
 def _rehouse(
     topics: _TokenCounts,
     pseudo: _PseudoDocuments,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import bare_kernel
+from threadtopics.compiled import inline_kernel, kernel
 from threadtopics.models.simd.draws import locate, uniform, word_ahead
 from threadtopics.models.simd.lanes import (
     LANES,
@@ -83,7 +83,7 @@ class _Message(NamedTuple):
     targets: np.ndarray
 
 
-@bare_kernel
+@kernel
 def sweep_trees(
     trees: ReplyTrees,
     topic: np.ndarray,
@@ -111,7 +111,7 @@ def sweep_trees(
         _redraw_switches(counts, words, switches, k, leads, key, topic.size + first)
 
 
-@bare_kernel
+@inline_kernel
 def _gather(
     trees: ReplyTrees,
     index: int,
@@ -141,7 +141,7 @@ def _gather(
     )
 
 
-@bare_kernel
+@inline_kernel
 def _count(
     counts: TreeCounts, message: _Message, topic: np.int64, role: np.int64, change: np.int64
 ) -> None:
@@ -161,14 +161,14 @@ def _count(
         _count_edge(counts, topic, np.int64(target), change)
 
 
-@bare_kernel
+@inline_kernel
 def _count_edge(counts: TreeCounts, source: np.int64, target: np.int64, change: np.int64) -> None:
     counts.departures[source, target] += change
     counts.arrivals.counts[target, source] += change
     counts.arrivals.totals[source] += change
 
 
-@bare_kernel
+@inline_kernel
 def _weigh_topics(counts: TreeCounts, message: _Message, buffers: SweepBuffers) -> None:
     """Set `buffers.weights` to how well each topic explains these words and these followers."""
     keep_loops_rolled()
@@ -186,7 +186,7 @@ def _weigh_topics(counts: TreeCounts, message: _Message, buffers: SweepBuffers) 
             weights[k], logs[k] = np.exp(logs[k] - peak), 0.0
 
 
-@bare_kernel
+@inline_kernel
 def _multiply_rising(
     table: DirichletCounts, rows: np.ndarray, buffers: SweepBuffers, in_logs: bool
 ) -> None:
@@ -212,7 +212,7 @@ def _multiply_rising(
                 buffers.weights[k] = 1.0
 
 
-@bare_kernel
+@inline_kernel
 def _coin_odds(coins: DirichletCounts, n_topical: int, n_background: int) -> float:
     """How much likelier a message's switches are for a leader than for a follower."""
     keep_loops_rolled()
@@ -228,7 +228,7 @@ def _coin_odds(coins: DirichletCounts, n_topical: int, n_background: int) -> flo
     return odds * np.exp(min(max(log_odds, -200.0), 200.0)) if log_odds else odds
 
 
-@bare_kernel
+@inline_kernel
 def _choose(
     counts: TreeCounts, message: _Message, leader: float, buffers: SweepBuffers, draw: float
 ) -> int:
@@ -259,7 +259,7 @@ def _choose(
     return locate(buffers.choices, sums, draw * total(sums))
 
 
-@bare_kernel
+@inline_kernel
 def _redraw_switches(
     counts: TreeCounts,
     word_ids: np.ndarray,
