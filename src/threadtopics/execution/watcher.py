@@ -48,6 +48,8 @@ def watched() -> Iterator[None]:
     if address_limit():
         # At the limit, polars' allocator would print a line for each try to start its thread.
         os.environ.setdefault("_RJEM_MALLOC_CONF", "background_thread:false")
+        # Rust can wait for ever on its own lock if memory runs out while it prints a backtrace.
+        os.environ["RUST_BACKTRACE"] = "0"
     try:
         yield
     except SystemExit:
