@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks import datasets
 from threadtopics.analysis.similarity.similarity import METRICS, ComparedTopics, similarity_within
 from threadtopics.corpus.blocks import Blocks
-from threadtopics.embeddings.fasttext import train_fasttext
+from threadtopics.models.fasttext import train_fasttext
 from threadtopics.models.registry import DEFAULT_MODEL, make_model
 from threadtopics.row_maths import to_unit_rows
 

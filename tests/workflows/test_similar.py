@@ -19,7 +19,7 @@ from threadtopics.analysis.similarity.similarity import (
     METRICS,
     similarity_matrix,
 )
-from threadtopics.embeddings import fasttext
+from threadtopics.models import fasttext
 
 SUBJECT_OF = {
     word + ending: subject

@@ -56,7 +56,7 @@ def with_vectors(run: StoredRun, file: Path) -> StoredRun:
 
 
 def _train(run: StoredRun) -> WordVectors:
-    from threadtopics.embeddings.fasttext import train_fasttext
+    from threadtopics.models.fasttext import train_fasttext
 
     values, source = train_fasttext(run.blocks, run.vocabulary.words)
     vectors = WordVectors(to_unit_rows(values), source)

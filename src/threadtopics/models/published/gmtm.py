@@ -9,9 +9,9 @@ import numpy as np
 
 from threadtopics.corpus.blocks import Arrays, Blocks
 from threadtopics.corpus.corpus import Corpus
-from threadtopics.embeddings.fasttext import train_skip_gram
 from threadtopics.errors import SettingError
 from threadtopics.models.contract import Inference, TopicModel
+from threadtopics.models.fasttext import train_skip_gram
 from threadtopics.models.published.labelling import (
     independent_inference,
     normalised,

@@ -3,7 +3,7 @@ import pytest
 
 from tests.models.planted import planted_corpus
 from tests.reference import fasttext as reference
-from threadtopics.embeddings import fasttext
+from threadtopics.models import fasttext
 from threadtopics.row_maths import to_unit_rows
 
 WORDS = ["bake", "baker", "bakery", "gear", "微博"]
@@ -20,15 +20,16 @@ def test_words_share_the_rows_of_their_common_subwords():
     assert (len(bake & baker), len(baker & bakery), gear) == (1, 2, {3})
 
 
-def test_the_kernel_matches_its_slow_twin():
+@pytest.mark.parametrize("recipe", [fasttext.Recipe(), fasttext._QUICK])
+def test_the_kernel_matches_its_slow_twin(recipe):
     random = np.random.default_rng(0)
     network = fasttext.new_network(WORDS, random)
     network.inputs[:] *= 50
     tokens, negatives = random.integers(5, size=(2, 60), dtype=np.int32)
     data = tokens, np.arange(60, dtype=np.int32) // 17, random.integers(1, 6, 60), negatives
     inputs, outputs = network.inputs.astype(float), network.outputs.astype(float)
-    reference.learn(parts_of(network), inputs, outputs, *data, fasttext.NEGATIVES, 0.05)
-    fasttext.learn(network, *data, 0.05)
+    reference.learn(parts_of(network), inputs, outputs, *data, recipe, 0.05)
+    fasttext.learn(network, *data, recipe, 0.05)
     assert network.inputs == pytest.approx(inputs, abs=1e-4)
     assert network.outputs == pytest.approx(outputs, abs=1e-4)
 
