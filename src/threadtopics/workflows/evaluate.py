@@ -18,7 +18,6 @@ from threadtopics.analysis.similarity.vectors import vectors_of, with_vectors
 from threadtopics.errors import SettingError, option
 from threadtopics.execution.scratch import temporary_scratch
 from threadtopics.execution.workers import Workers
-from threadtopics.pipeline.prepare import prepare
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.stored_run import StoredRun
@@ -76,6 +75,8 @@ def _reference_blocks(
     if reference is None:
         yield run.blocks, None
         return
+    from threadtopics.pipeline.prepare import prepare  # It loads every reader.
+
     with temporary_scratch() as scratch:
         prepared = prepare(
             reference,
