@@ -36,10 +36,13 @@ def _index_in_every_way(cube, places, flags, seen):
         flags[place] = step
         row[place] = 2.75 * step
         plane[0] = step
+        for counted in range(place, 9, 2):
+            for down in range(counted, np.uint8(step), -3):
+                seen[step, 0] += counted * down
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
-def test_a_kernel_indexes_as_numpy_does(order):
+def test_a_kernel_indexes_and_counts_as_python_does(order):
     def results(function):
         cube = np.arange(60, dtype=np.int32).reshape(3, 4, 5).copy(order)
         arrays = cube, np.array([0, -1, 2, -3], np.int16), np.ones(3, bool), np.zeros((4, 4))

@@ -19,13 +19,31 @@ _SIZE, _DATA, _SHAPE, _STRIDES = 2, 4, 5, 6
 
 
 class _Lower(Lower):
-    """Numba copies an array's whole record at each use. This reads the fields that it needs."""
+    """Numba copies the whole record of an array or a range at each use. This reads its fields."""
 
     def lower_expr(self, result_type: Any, expr: Any) -> Any:
-        field = expr.op == "getattr" and {"size": _SIZE, "shape": _SHAPE}.get(expr.attr)
-        if field and isinstance(self.typeof(expr.value.name), types.Array):
-            return self.builder.extract_value(self.loadvar(expr.value.name), field)
+        if expr.op not in ("getattr", "getiter", "iternext"):
+            return super().lower_expr(result_type, expr)
+        builder, kind = self.builder, self.typeof(expr.value.name)
+        if isinstance(kind, types.Array) and getattr(expr, "attr", "") in ("size", "shape"):
+            field = _SIZE if expr.attr == "size" else _SHAPE
+            return builder.extract_value(self.loadvar(expr.value.name), field)
+        if isinstance(kind, types.RangeType) and expr.op == "getiter":
+            start, stop, step = cgutils.unpack_tuple(builder, self.loadvar(expr.value.name))
+            return self._record(result_type, cgutils.alloca_once_value(builder, start), stop, step)
+        if isinstance(kind, types.RangeIteratorType):
+            counter, stop, step = cgutils.unpack_tuple(builder, self.loadvar(expr.value.name), 3)
+            value, is_rising = builder.load(counter), builder.icmp_signed(">", step, step.type(0))
+            below, above = (builder.icmp_signed(order, value, stop) for order in "<>")
+            builder.store(builder.add(value, step, flags=["nsw"]), counter)
+            return self._record(result_type, value, builder.select(is_rising, below, above))
         return super().lower_expr(result_type, expr)
+
+    def _record(self, kind: Any, *fields: Any) -> Any:
+        record = self.context.get_value_type(kind)(None)
+        for place, field in enumerate(fields):
+            record = self.builder.insert_value(record, field, place)
+        return record
 
     def lower_getitem(self, result_type: Any, expr: Any, array: Any, index: Any, call: Any) -> Any:
         if not (address := self._address(array, index)):
@@ -101,6 +119,16 @@ class _Lowering(typed_passes.NativeLowering):
 
 
 class LeanCompiler(CompilerBase):
+    def __init__(self, *arguments: Any) -> None:
+        from numba.np import linalg
+
+        # Setting up, numba imports SciPy's linear algebra only to see that it is installed.
+        check, linalg.ensure_blas = linalg.ensure_blas, lambda: None
+        try:
+            super().__init__(*arguments)
+        finally:
+            linalg.ensure_blas = check
+
     def define_pipelines(self) -> list[Any]:
         state = self.state
         state.library = _Library(state.targetctx.codegen(), state.func_id.func_qualname)
