@@ -74,7 +74,7 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     # Searching numba's many objects for cycles, while working and at exit, takes a sixth of a fit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     logger.handlers = [StandardError()]
     logger.setLevel(logging.INFO)
