@@ -25,8 +25,8 @@ class _Lower(Lower):
         if expr.op not in ("getattr", "getiter", "iternext"):
             return super().lower_expr(result_type, expr)
         builder, kind = self.builder, self.typeof(expr.value.name)
-        if isinstance(kind, types.Array) and getattr(expr, "attr", "") in ("size", "shape"):
-            field = _SIZE if expr.attr == "size" else _SHAPE
+        field = expr.op == "getattr" and {"size": _SIZE, "shape": _SHAPE}.get(expr.attr)
+        if isinstance(kind, types.Array) and field:
             return builder.extract_value(self.loadvar(expr.value.name), field)
         if isinstance(kind, types.RangeType) and expr.op == "getiter":
             start, stop, step = cgutils.unpack_tuple(builder, self.loadvar(expr.value.name))
