@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 import threadtopics
+from tests.forum import forum
 from tests.report.pages import SUBJECTS, threads_about
 from threadtopics.errors import SettingError
 from threadtopics.progress import progress
@@ -245,6 +246,16 @@ def test_a_sample_is_coded_by_keyboard(visit, explorer, run):
     assert sorted(run.codes["code"]) == ["2", "other"]
     page.click(".top a[href='#topics']")
     expect(page.locator("#applied-edits")).to_contain_text("coded 2 messages")
+
+
+def test_a_title_stays_apart_from_its_body_and_no_button_hides_one_last_item(visit):
+    posts = forum(39).with_columns(text="Title\n\n" + pl.col("text"))
+    with threadtopics.explore(threadtopics.fit(posts, 13), browser=False) as explorer:
+        page = visit(explorer.url)
+        page.fill("#search", "title")
+        expect(page.locator("#matches .parent .text").first).to_contain_text("Title ¶ ")
+        assert page.locator("#matches .quoted .text").first.inner_text().startswith("Title\n")
+        expect(page.locator(".by-topic li")).to_have_count(13)
 
 
 def test_markup_stays_text_and_other_scripts_fit_a_phone(visit):

@@ -147,7 +147,7 @@ def test_a_query_that_cannot_work_is_explained(run, options, sentence):
 
 
 def test_the_command_prints_counts_and_writes_files_that_stay_text(cli, tmp_path):
-    hostile = pl.when(pl.col("id") == "t0-0").then(pl.lit("=1+1 \x1b[2J dough")).otherwise("text")
+    hostile = pl.when(pl.col("id") == "t0-0").then(pl.lit("=1+1\n\x1b[2J dough")).otherwise("text")
     odd = {"blob": pl.lit(b"\xff"), "^a.*$": pl.lit(np.nan), "tags": pl.lit(["a", "b"])}
     forum().with_columns(text=hostile, **odd).write_parquet(posts := tmp_path / "posts.parquet")
     run = threadtopics.fit(posts, 3, output=tmp_path / "run")
@@ -158,7 +158,7 @@ def test_the_command_prints_counts_and_writes_files_that_stay_text(cli, tmp_path
     assert printed["total"] == len(expected) > 20
     assert [message["id"] for message in printed["messages"]] == expected[:2]
     shown = cli(*command)
-    assert "\\x1b[2J" in shown.out and f"Found {len(expected)} messages" in shown.err
+    assert "1 ¶ \\x1b[2J" in shown.out and f"Found {len(expected)} messages" in shown.err
     assert json.loads(cli("messages", run.path, "--search", "zebra", "--json").out)["total"] == 0
 
     (out := tmp_path / "out").mkdir()

@@ -66,7 +66,8 @@ class LDA(TopicModel):
             places,
             word_probabilities(self.topic_word_, word_prior, words),
             topic_prior,
-            *np.empty((2, self.n_topics)),
+            np.empty(self.n_topics),
+            np.empty(self.n_topics),
             probabilities,
         )
         return independent_inference(corpus, probabilities, groups)
