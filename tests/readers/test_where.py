@@ -5,7 +5,7 @@ import pytest
 
 from tests.readers.helpers import lines, read, write
 from threadtopics.errors import SettingError
-from threadtopics.readers.where import as_conditions, find_column, has_value, values_by_column
+from threadtopics.readers.where import as_conditions, has_value, matching_column, values_by_column
 from threadtopics.store.files.spreadsheet import write_csv
 
 POSTS = pl.DataFrame(
@@ -49,7 +49,9 @@ def test_a_frame_its_csv_file_and_the_expression_agree(where, kept, tmp_path):
         result = read(given, where=as_conditions(where))
         assert "".join(result.table.filter(~pl.col("_excluded"))["id"]) == kept
         assert result.log.dropped == {"other_value": 3 - len(kept)}
-    wanted = {find_column(name, POSTS.columns): v for name, v in values_by_column(where).items()}
+    wanted = {
+        matching_column(name, POSTS.columns): v for name, v in values_by_column(where).items()
+    }
     tests = [has_value(pl.col(name), POSTS.schema[name], v) for name, v in wanted.items()]
     assert "".join(POSTS.filter(tests)["id"]) == kept
 

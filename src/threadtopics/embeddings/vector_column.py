@@ -5,7 +5,7 @@ import polars as pl
 
 from threadtopics.embeddings.space import stored_vectors
 from threadtopics.errors import InputError, option
-from threadtopics.readers.where import find_column
+from threadtopics.readers.where import matching_column
 from threadtopics.threads.spool import Spool
 
 MAX_DIMENSIONS = 8_192
@@ -17,8 +17,8 @@ _NUMBER = r"[^\s,;\[\](){}]+"
 
 def find_vector_column(column: str, spool: Spool) -> str:
     """Its name as the input spells it."""
-    names = list({name: None for schema in spool.schemas() for name in schema})
-    if (found := find_column(column, names)) is None:
+    names = spool.columns()
+    if (found := matching_column(column, names)) is None:
         raise InputError(
             f"The input has no column '{column}' for the run's {option('vector_column')}; "
             f"its columns are {', '.join(names[:20])}{' and more' * (len(names) > 20)}."

@@ -7,9 +7,8 @@ import numpy as np
 
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.corpus.corpus import Corpus
+from threadtopics.corpus.selecting import chosen_messages
 from threadtopics.models.contract import Inference, TopicModel
-from threadtopics.offsets import offsets_of
-from threadtopics.threads.trees import kept_parents, skip_nodes
 
 
 @dataclass(eq=False, kw_only=True)
@@ -86,22 +85,6 @@ def pooled_rows(table: np.ndarray, groups: np.ndarray) -> np.ndarray:
     for group, row in zip(groups, table, strict=True):
         pooled[group] += row
     return pooled
-
-
-def chosen_messages(corpus: Corpus, chosen: np.ndarray) -> Corpus:
-    """Some messages in their threads, each a reply to its nearest chosen ancestor, if any."""
-    parent = kept_parents(skip_nodes(corpus.parent, ~chosen), chosen)
-    thread_sizes = np.bincount(corpus.thread_of[chosen])
-    return Corpus(
-        offsets_of(thread_sizes[thread_sizes > 0]),
-        parent,
-        offsets_of(corpus.lengths[chosen]),
-        corpus.word_ids[np.repeat(chosen, corpus.lengths)],
-        np.where(parent < 0, 1, corpus.leader[chosen]),
-        corpus.copies[chosen],
-        corpus.n_words,
-        {name: array[chosen] for name, array in corpus.further.items()},
-    )
 
 
 def _kept_ahead(shares: np.ndarray, whole: np.ndarray, rival: np.ndarray) -> np.ndarray:

@@ -7,11 +7,10 @@ import numpy as np
 
 from threadtopics.corpus.blocks import Arrays, Blocks
 from threadtopics.corpus.corpus import UNKNOWN_WORDS, Corpus
+from threadtopics.corpus.selecting import chosen_messages, first_words
 from threadtopics.models.contract import Inference, TopicModel
-from threadtopics.models.divided import chosen_messages
 from threadtopics.models.likelihood import Likelihood
 from threadtopics.models.unlike import UnlikeTest
-from threadtopics.offsets import offsets_of
 
 
 @dataclass(frozen=True)
@@ -102,25 +101,6 @@ class Extended(Widened):
                 shift[chosen] = found.shift
                 alone[chosen] = _alone(found, model, part, own)
         return Inference(probabilities, shift, alone)
-
-
-def first_words(corpus: Corpus, n_words: int) -> Corpus:
-    """The corpus as a model sees it that knows only the first words of the vocabulary."""
-    if n_words == corpus.n_words:
-        return corpus
-    return with_words(corpus, np.arange(corpus.n_words) < n_words)
-
-
-def with_words(corpus: Corpus, is_kept: np.ndarray) -> Corpus:
-    """The kept words are numbered anew, and the others become unknown."""
-    tokens = is_kept[corpus.word_ids]
-    offsets, further = offsets_of(tokens)[corpus.offsets], dict(corpus.further)
-    if UNKNOWN_WORDS in further:
-        lost = np.diff(corpus.offsets - offsets).astype(np.int32)
-        further[UNKNOWN_WORDS] = further[UNKNOWN_WORDS] + lost
-    word_ids = (np.cumsum(is_kept, dtype=np.int32) - 1)[corpus.word_ids[tokens]]
-    n_words = int(is_kept.sum())
-    return replace(corpus, offsets=offsets, word_ids=word_ids, n_words=n_words, further=further)
 
 
 def _alone(found: Inference, model: TopicModel, corpus: Corpus, groups: np.ndarray) -> np.ndarray:

@@ -11,10 +11,10 @@ import numpy as np
 
 from threadtopics.corpus.blocks import Blocks, block_messages
 from threadtopics.corpus.corpus import UNKNOWN_WORDS, Corpus
+from threadtopics.corpus.selecting import chosen_messages, with_words
 from threadtopics.models.choose_k import choose_k
 from threadtopics.models.contract import MAX_TOPICS, TopicModel
-from threadtopics.models.divided import chosen_messages
-from threadtopics.models.extended import Addition, with_words
+from threadtopics.models.extended import Addition
 from threadtopics.models.likelihood import Likelihood, gain_as_new
 from threadtopics.models.registry import DEFAULT_MODEL, make_model
 from threadtopics.models.unlike import learn_unlike_test

@@ -78,7 +78,7 @@ def account_for_chat(
             f"The parent of {counted(n_links, 'chat message')} was inferred, by a model trained on "
             "the Ubuntu IRC data of Kummerfeld et al. (2019); see the column inferred_parent_id."
         )
-        if not any("author" in schema for schema in spool.schemas()):
+        if "author" not in spool.columns():
             reading.warn(
                 "The chat has no known column of authors, so its links are less certain; if it "
                 f"has one, name it with {option('author')}."

@@ -217,8 +217,8 @@ def inspect_inputs(inputs: Sequence[Any], read: ReadOptions) -> Ledger:
     """The ledger and the columns, without a corpus."""
     with temporary_scratch() as scratch:
         linked = linking.link(inputs, read, scratch)
-        columns = {name: None for schema in linking.spool_of(scratch).schemas() for name in schema}
-    return linked["ledger"] | {"columns": list(columns)}
+        columns = linking.spool_of(scratch).columns()
+    return linked["ledger"] | {"columns": columns}
 
 
 def load_languages(scratch: Scratch) -> np.ndarray:

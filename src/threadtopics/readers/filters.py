@@ -22,7 +22,7 @@ from threadtopics.readers.contract import (
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.tables.header import name_key
 from threadtopics.readers.tables.names import ROLE_KEYS, role_keys
-from threadtopics.readers.where import find_column, has_value, no_such_column, values_by_column
+from threadtopics.readers.where import has_value, matching_column, no_such_column, values_by_column
 from threadtopics.wording import first_few
 
 # An excluded message keeps only what places it, and its replies, in a thread.
@@ -65,7 +65,8 @@ class _Filter:
         # A column that was read as the author, say, no longer has the input's name.
         roles = [role for role in ROLE_KEYS if name_key(wanted) in role_keys(role, options)]
         public = [name for name in columns if name not in PRIVATE_COLUMNS]
-        found = next(filter(None, (find_column(name, public) for name in (wanted, *roles))), None)
+        matches = (matching_column(name, public) for name in (wanted, *roles))
+        found = next(filter(None, matches), None)
         return {_CELL: found} if found else {}
 
     def excludes(self, batch: pl.DataFrame, options: ReadOptions) -> pl.Series:

@@ -26,7 +26,7 @@ from threadtopics.readers.tables.frames import frame_batches
 from threadtopics.readers.tables.header import Weights, check_width, displaced, name_key
 from threadtopics.readers.tables.names import header_keys
 from threadtopics.readers.tables.workbooks import OLD_EXCEL, read_workbook
-from threadtopics.readers.where import find_column, values_by_column
+from threadtopics.readers.where import matching_column, values_by_column
 
 _SAMPLE_RECORDS = 200
 _BATCH_BYTES = 16 * MEGABYTE
@@ -217,7 +217,7 @@ def _shown(frames: Iterator[pl.DataFrame], reading: Reading) -> Iterator[pl.Data
 def _filtered_keys(sample: list[Record], reading: Reading) -> Iterator[str]:
     keys, roles = sorted(set().union(*sample)), header_keys(reading.options)
     for wanted in values_by_column(reading.options.where):
-        if key := find_column(wanted, keys):
+        if key := matching_column(wanted, keys):
             yield key
         elif name_key(wanted) not in roles:
             yield wanted  # It may first appear late.

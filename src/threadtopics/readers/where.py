@@ -51,7 +51,7 @@ def values_by_column(where: Where) -> dict[str, list[str]]:
     return values
 
 
-def find_column(wanted: str, columns: Collection[str]) -> str | None:
+def matching_column(wanted: str, columns: Collection[str]) -> str | None:
     """Letter case, spaces and punctuation matter only between columns that differ in no more."""
     if wanted in columns:
         return wanted

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from threadtopics.corpus.corpus import Corpus
+from threadtopics.corpus.selecting import first_words
 from threadtopics.discourse.leaders.detector import Detector
 from threadtopics.discourse.roles.classifier import RoleClassifier
 from threadtopics.embeddings.space import VectorSpace
 from threadtopics.models.contract import TopicModel
-from threadtopics.models.extended import Addition, Extended, first_words
+from threadtopics.models.extended import Addition, Extended
 from threadtopics.models.registry import make_model
 from threadtopics.models.unlike import UnlikeTest
 from threadtopics.store.files.arrays import (

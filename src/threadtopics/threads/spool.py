@@ -43,6 +43,10 @@ class Spool:
     def schemas(self) -> list[pl.Schema]:
         return [pl.Schema(pl.read_ipc_schema(path)) for path in self._paths()]
 
+    def columns(self) -> list[str]:
+        """Those that any batch has, in the order met."""
+        return list({name: None for schema in self.schemas() for name in schema})
+
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[tuple[slice, pl.DataFrame]]:
         """Each batch with the rows that it spans, and those of `columns` that it has."""
         first = 0

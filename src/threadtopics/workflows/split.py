@@ -8,13 +8,13 @@ import numpy as np
 
 from threadtopics.analysis.shares.weighting import numbers
 from threadtopics.corpus.blocks import Blocks
+from threadtopics.corpus.selecting import chosen_messages
 from threadtopics.errors import SettingError, option
 from threadtopics.execution.checkpoints import ResumableBlocks
 from threadtopics.execution.scratch import Scratch, scratch_beside
 from threadtopics.execution.workers import Workers
 from threadtopics.models.choose_k import choose_k
 from threadtopics.models.contract import MAX_TOPICS, TopicModel
-from threadtopics.models.divided import chosen_messages
 from threadtopics.models.registry import DEFAULT_MODEL, make_model
 from threadtopics.store.block_files import BlockFiles, block_path
 from threadtopics.store.files.arrays import save_arrays

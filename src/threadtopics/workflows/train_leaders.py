@@ -20,7 +20,7 @@ from threadtopics.models.choose_k import choose_k
 from threadtopics.models.leadbp.teaching import Marked, teach
 from threadtopics.pipeline.prepare import prepare_in_memory
 from threadtopics.readers.contract import ReadOptions
-from threadtopics.readers.where import find_column
+from threadtopics.readers.where import matching_column
 from threadtopics.store.files.arrays import save_json
 from threadtopics.text.words import split_words
 from threadtopics.wording import first_few
@@ -104,7 +104,7 @@ def examples_of(
 
 def _read_labels(messages: pl.DataFrame, column: str) -> np.ndarray:
     names = [name for name in messages.columns if not name.startswith("_")]
-    found = find_column(column, names)
+    found = matching_column(column, names)
     if found is None or messages[found].dtype.is_nested():
         raise SettingError(
             f"The input has no column '{column}' of labels; give {option('labels')} one of "

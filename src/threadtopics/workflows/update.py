@@ -14,10 +14,10 @@ import polars as pl
 from threadtopics.analysis.themes import find_themes
 from threadtopics.corpus.blocks import first_threads
 from threadtopics.corpus.corpus import LEADER_GIVEN, Corpus
+from threadtopics.corpus.selecting import first_words, with_words
 from threadtopics.errors import RunError, option
 from threadtopics.execution.scratch import Scratch, scratch_beside
 from threadtopics.execution.workers import Workers
-from threadtopics.models.extended import first_words, with_words
 from threadtopics.models.new_topics import NewTopics, find_new_topics
 from threadtopics.models.unlike import SAMPLE_TOKENS, learn_unlike_test
 from threadtopics.pipeline.chat_links import inherit_chat_weights, linking_as_fitted
@@ -172,7 +172,7 @@ def _new_topics(run: StoredRun, prepared: Prepared, workers: Workers) -> NewTopi
         test = learn_unlike_test(fitted.model.topic_word_, run.vocabulary.counts[:n_words], sample)
         fitted = replace(fitted, unlike_test=test)
     known = first_words(corpus, len(run.vocabulary.words))
-    is_unlike = fitted.unlike(known) | (np.diff(known.offsets[known.thread_starts]) == 0)
+    is_unlike = fitted.unlike(known) | (known.thread_lengths == 0)
     return find_new_topics(
         fitted.whole, run.vocabulary.counts, corpus, is_unlike, fitted.model.seed, workers.jobs
     )

@@ -315,9 +315,6 @@ def test_the_weight_applies_to_every_share(page, run):
     overall = shares(run.stored, weight="author")["share"]
     shown = page.locator("li[id^=topic-] .share b")
     expect(shown).to_have_text([f"{share:.1%}" for share in overall])
-    of_themes = shares(run.stored.by_theme(), weight="author")["share"]
-    shown = page.locator("li[id^=theme-] .share b")
-    expect(shown).to_have_text([f"{share:.1%}" for share in of_themes])
     first = shares(run.stored, "community", weight="author")["share"][0]
     expect(page.locator(".heat tbody td").first).to_contain_text(f"{100 * first:.1f}")
     page.check("[value=differences]")

@@ -30,6 +30,13 @@ def test_many_topics_open_on_themes_and_one_switch_sets_every_view(many, browser
         expect(view).to_have_count(13)
 
 
+def test_the_weight_applies_to_the_shares_of_themes(many, browser_page):
+    page = browser_page(many.report(by="community"))
+    page.check("#trends [value=author]")
+    share = many.by_theme().shares(weight="author")["share"][0]
+    expect(page.locator("#theme-20 .share b")).to_have_text(f"{share:.1%}")
+
+
 def test_a_search_lists_topics_at_either_level(many, browser_page):
     page = browser_page(many.path / "report.html")
     page.fill("#search", many.topics["words"][0][0].split()[0])

@@ -187,7 +187,7 @@ class Finder:
     def _value_tests(self, conditions: tuple[str, ...]) -> Iterator[pl.Expr]:
         names = self.schema.names()
         for wanted, values in where.values_by_column(conditions).items():
-            name = where.find_column(wanted, names)
+            name = where.matching_column(wanted, names)
             with suppress(SettingError):  # The run may have it under its role: subreddit, say.
                 name = name or find_column(wanted, names, "column")
             if name is None:

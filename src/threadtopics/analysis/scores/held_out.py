@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from threadtopics.corpus.corpus import VECTORS, Corpus
+from threadtopics.corpus.selecting import chosen_messages
 from threadtopics.models.contract import CELLS_AT_A_TIME, TopicModel
-from threadtopics.models.divided import chosen_messages
 from threadtopics.offsets import offsets_of
 
 HELD_OUT_ONE_IN = 5

@@ -77,7 +77,7 @@ def _renumber(
 
     It takes the id of its twin in the run, or else the next free number. Twins pair off one to one.
     """
-    shared = {name for schema in spool.schemas() for name in schema} & {*old.collect_schema()}
+    shared = {*spool.columns()} & {*old.collect_schema()}
     names = [name for name in ("text", "created_at", "author") if name in shared]
     nth = pl.int_range(pl.len()).over("key").alias("nth")
     in_run = _keys(old.select(names).collect_batches(), *names)

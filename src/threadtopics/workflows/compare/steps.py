@@ -143,7 +143,7 @@ def _with_earlier(asked: list[Cell], shared: FitSettings, prepared: Prepared) ->
 
 def _columns_to_come(source: Scratch, settings: FitSettings) -> list[str]:
     """The columns that the runs will have, so that a wrong name is found before any fit."""
-    read = (name for schema in spool_of(source).schemas() for name in schema)
+    read = spool_of(source).columns()
     carried = (f"input_{name}" if name in LABEL_SCHEMA else name for name in read)
     return [*dict.fromkeys([*carried, "thread_id", *["hashtag"] * settings.text.hashtag_labels])]
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadtopics.corpus.corpus import Corpus
-from threadtopics.models.divided import chosen_messages
+from threadtopics.corpus.selecting import chosen_messages
 
 
 @given(st.lists(st.tuples(st.integers(0, 99), st.booleans()), min_size=1, max_size=30))
