@@ -31,10 +31,11 @@ def test_help_loads_nothing_heavy():
     assert not loaded & {"numba", "numpy", "polars"}
 
 
-def test_a_plain_fit_loads_only_what_it_needs(posts):
+def test_a_plain_fit_and_a_listing_load_only_what_they_need(posts):
     loaded = modules_after("fit", posts, "-o", "run")
     assert "numba" in loaded
     assert not loaded & {"sklearn", "gensim", "matplotlib", "dask", "pandas"}
+    assert not modules_after("topics", "run") & {"numba", "numpy", "polars"}
 
 
 def test_each_command_prints_json(cli, posts):

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 import threadtopics
 from threadtopics.cli.options import AsJson, RunFolder, Seed
 from threadtopics.cli.printing import show, show_json
-from threadtopics.cli.summaries import show_themes, show_topics
+from threadtopics.cli.summaries import show_themes, show_topic_rows, show_topics
 from threadtopics.errors import SettingError
 
 commands = Typer()
@@ -17,7 +17,9 @@ commands = Typer()
 @commands.command()
 def topics(run: RunFolder, as_json: AsJson = False) -> None:
     """List the topics: id, name, size and top words."""
-    show_topics(threadtopics.load(run), as_json)
+    from threadtopics.api.listing import listed_topics
+
+    show_topic_rows(listed_topics(run), as_json)
 
 
 @commands.command()

@@ -56,10 +56,14 @@ def _show_words(ledger: Mapping[str, Any]) -> None:
 
 
 def show_topics(run: "Run", as_json: bool) -> None:
+    show_topic_rows(run.topics.to_dicts(), as_json)
+
+
+def show_topic_rows(topics: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
-        show_json(run.topics.to_dicts())
+        show_json(topics)
         return
-    rows = [(*_summary(row, "topic"), row["theme"], _words(row)) for row in run.topics.to_dicts()]
+    rows = [(*_summary(row, "topic"), row["theme"], _words(row)) for row in topics]
     headings = ["id", "name", "messages", "share", "theme", "words"]
     show_table(headings, rows, {"id", "messages", "share", "theme"})
 

@@ -8,7 +8,8 @@ import msgspec
 from threadtopics.errors import RunError
 from threadtopics.store.files.arrays import load_json, save_json
 from threadtopics.store.files.damage import damage_reported
-from threadtopics.store.files.layout import FORMAT_VERSION
+from threadtopics.store.files.journal import check_nameable, recover
+from threadtopics.store.files.layout import FORMAT_VERSION, MANIFEST
 from threadtopics.store.migration import migrated_manifest
 from threadtopics.store.topics.codebook import definitions_in
 from threadtopics.store.topics.edits import Entry
@@ -123,6 +124,10 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         """Until a run has themes, each topic is a theme of its own."""
         return self.themes or self.topics
 
+    @property
+    def has_threads(self) -> bool:
+        return all(topic.threads is not None for topic in self.topics)
+
     def to_json(self) -> dict[str, Any]:
         return msgspec.to_builtins(self, str_keys=True)
 
@@ -140,6 +145,18 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
                     f"up to {FORMAT_VERSION}; upgrade threadtopics to open it."
                 )
             return msgspec.convert(migrated_manifest(stored), Manifest, str_keys=True)
+
+
+def read_manifest(folder: Path) -> tuple[Manifest, TopicMap]:
+    """With the topics that its edits result in."""
+    check_nameable(folder)
+    recover(folder)
+    if not (folder / MANIFEST).is_file():
+        what = f"has no {MANIFEST}" if folder.exists() else "does not exist"
+        raise RunError(f"{folder} {what}; name a folder that 'threadtopics fit' wrote.")
+    manifest = Manifest.load(folder / MANIFEST)
+    with damage_reported(folder / MANIFEST):
+        return manifest, manifest.topic_map()
 
 
 def hashes_of(inputs: list[dict[str, Any]]) -> list[str]:

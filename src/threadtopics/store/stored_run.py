@@ -4,16 +4,14 @@ import zipfile
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 import polars as pl
 
-from threadtopics.errors import RunError
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.files.damage import damage_reported
-from threadtopics.store.files.journal import check_nameable, recover
 from threadtopics.store.files.layout import (
     CORPUS,
     MANIFEST,
@@ -25,9 +23,10 @@ from threadtopics.store.files.layout import (
 )
 from threadtopics.store.files.replace import table_hashes
 from threadtopics.store.files.spreadsheet import write_csv
-from threadtopics.store.manifest import Manifest, TopicRecord
+from threadtopics.store.manifest import Manifest, read_manifest
 from threadtopics.store.messages import with_all_labels
-from threadtopics.store.topics.topic_map import Level, TopicMap
+from threadtopics.store.topics.listing import own_rows
+from threadtopics.store.topics.topic_map import Level
 from threadtopics.store.topics.topic_threads import with_threads
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ if TYPE_CHECKING:
     from threadtopics.store.topics.splits import Labeller
     from threadtopics.text.vocabulary import Vocabulary
 
-TOPIC_SCHEMA = pl.Schema(
+_TOPIC_TYPES = pl.Schema(
     {
         "topic": pl.Int32(),
         "name": pl.String(),
@@ -44,6 +43,9 @@ TOPIC_SCHEMA = pl.Schema(
         "words": pl.List(pl.String),
         "threads": pl.Int64(),
         "largest_thread_share": pl.Float64(),
+        "theme": pl.Int32(),
+        "code": pl.String(),
+        "new": pl.Boolean(),
     }
 )
 
@@ -52,16 +54,13 @@ class StoredRun:
     def __init__(self, path: str | Path, staged: Path | None = None) -> None:
         """The files in `staged`, if any, stand in for the run's: an edit before it is moved in."""
         self.path, self._staged = Path(path), staged
-        check_nameable(self.path)
-        self.manifest = read_manifest(staged or self.path)
-        with damage_reported(self.path / MANIFEST):
-            self.edits = self.manifest.edits
-            self.topic_map = self.manifest.topic_map()
-        if any(topic.threads is None for topic in self.manifest.topics):
+        self.manifest, self.topic_map = read_manifest(staged or self.path)
+        self.edits = self.manifest.edits
+        if not self.manifest.has_threads:
             topics = with_threads(self.manifest.topics, self.scan_structure())
             self.manifest = msgspec.structs.replace(self.manifest, topics=topics)
         # Largest first when fitted. `share` is of the messages that have a topic.
-        self.topics = _own_topics(self.manifest, self.topic_map)
+        self.topics = topic_table(own_rows(self.manifest, self.topic_map))
 
     @cached_property
     def fitted(self) -> "Fitted":
@@ -171,32 +170,13 @@ class StoredRun:
             return table
 
 
-def read_manifest(folder: Path) -> Manifest:
-    recover(folder)
-    if not (folder / MANIFEST).is_file():
-        what = f"has no {MANIFEST}" if folder.exists() else "does not exist"
-        raise RunError(f"{folder} {what}; name a folder that 'threadtopics fit' wrote.")
-    return Manifest.load(folder / MANIFEST)
-
-
-def topic_table(topics: list[TopicRecord], topic_map: TopicMap) -> pl.DataFrame:
-    themes = pl.Series([topic_map.theme_of.get(record.topic) for record in topics], dtype=pl.Int32)
-    codes = pl.Series(map(topic_map.codes.get, (each.topic for each in topics)), dtype=pl.String)
-    table = pl.DataFrame(msgspec.to_builtins(topics), schema=TOPIC_SCHEMA)
-    return table.with_columns(theme=themes, code=codes)
-
-
-def _own_topics(manifest: Manifest, topic_map: TopicMap) -> pl.DataFrame:
-    """After an update, with the column `new`."""
-    table = topic_table(manifest.topics, topic_map)
-    if not manifest.updates:
-        return table
-    return table.with_columns(new=pl.col("topic").is_in(manifest.new_topics()))
+def topic_table(rows: list[dict[str, Any]]) -> pl.DataFrame:
+    return pl.DataFrame(rows, schema={name: _TOPIC_TYPES[name] for name in rows[0]})
 
 
 def write_topics(folder: Path, manifest: Manifest) -> None:
     """topics.csv, and the manifest with the hashes of the tables that are new in `folder`."""
-    table = _own_topics(manifest, manifest.topic_map())
+    table = topic_table(own_rows(manifest, manifest.topic_map()))
     table = table.with_columns(pl.col("words").list.join(", "), pl.col(pl.Float64).round(6))
     write_csv(table, folder / TOPICS_CSV)
     tables = manifest.tables | table_hashes(folder)

@@ -8,6 +8,7 @@ import polars as pl
 
 from threadtopics.store.messages import theme_of
 from threadtopics.store.stored_run import StoredRun, topic_table
+from threadtopics.store.topics.listing import topic_rows
 from threadtopics.store.topics.topic_map import ThemeMap
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class ThemeView(StoredRun):
         self.path, self._staged, self._run = run.path, run._staged, run
         self.manifest, self.edits = run.manifest, run.edits
         self.topic_map = ThemeMap(run.topic_map)
-        self.topics = topic_table(run.manifest.theme_records, self.topic_map)
+        self.topics = topic_table(topic_rows(run.manifest.theme_records, self.topic_map))
 
     @cached_property
     def fitted(self) -> "Fitted":

@@ -1,16 +1,22 @@
 """Named arrays and JSON in files, without pickle."""
 
+from __future__ import annotations
+
 import json
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+# Each function imports it, as a command that reads only JSON starts sooner without.
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     """Write an .npz file that is either whole or absent."""
+    import numpy as np
+
     # A cluster may run one task twice at once, so the unfinished file has a name of its own.
     unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
     with unfinished.open("wb") as file:
@@ -19,6 +25,8 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:
+    import numpy as np
+
     with np.load(path, allow_pickle=False) as archive:
         return dict(archive)
 
@@ -46,6 +54,8 @@ def load_json(path: Path) -> Any:
 
 
 def json_to_array(value: Any) -> np.ndarray:
+    import numpy as np
+
     return np.frombuffer(json.dumps(value, ensure_ascii=False).encode(), np.uint8)
 
 

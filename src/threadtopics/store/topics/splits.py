@@ -40,12 +40,13 @@ def labeller_of(fitted: Fitted, topic_map: TopicMap) -> Labeller:
     model, ids = fitted.whole, fitted.topic_ids
     for topic, parts, shown_before in topic_map.divisions:
         # In the model's own order, as `Labels` had them, so that ties fall as they did.
-        then = list(dict.fromkeys(shown_before[ids].tolist()))
-        groups = np.array([then.index(each) for each in shown_before[ids].tolist()])
+        then = list(dict.fromkeys(shown_before[each] for each in ids))
+        groups = np.array([then.index(shown_before[each]) for each in ids])
         finer = Widened(first=fitted.finer[parts[0]], n_words=len(fitted.vocabulary.words))
         model = Divided(whole=model, groups=groups, place=then.index(topic), finer=finer)
         ids = np.array([each for each in then if each != topic] + parts)
-    return Labeller(model, np.searchsorted(topic_map.ids, topic_map.shown[ids]), fitted.unlike)
+    places = np.searchsorted(topic_map.ids, np.take(topic_map.shown, ids))
+    return Labeller(model, places, fitted.unlike)
 
 
 def save_finer(path: Path, finer: dict[int, TopicModel]) -> None:

@@ -1,12 +1,13 @@
 """The topics and themes that result from a run's edits."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple, TypeAlias
-
-import numpy as np
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from threadtopics.errors import SettingError
 from threadtopics.store.topics.codebook import CODE_JOINER, Definition
+
+if TYPE_CHECKING:
+    import numpy as np
 
 LONGEST_NAME = 200
 Level: TypeAlias = Literal["topic", "theme"]
@@ -17,7 +18,7 @@ class Division(NamedTuple):
 
     topic: int
     parts: list[int]
-    shown_before: np.ndarray
+    shown_before: list[int]
 
 
 class TopicMap:
@@ -34,8 +35,7 @@ class TopicMap:
         self.level, self.model_ids = level, sorted(themes)
         # The shown topic of each id. A merge keeps the lowest id. It is -1 if the topic was split,
         # or the id is not in use.
-        self.shown = np.full(max(themes) + 1, -1, np.int32)
-        self.shown[list(themes)] = list(themes)
+        self.shown = [topic if topic in themes else -1 for topic in range(max(themes) + 1)]
         # The theme of each shown topic.
         self.theme_of = dict(themes)
         self.next_theme = max(themes.values()) + 1
@@ -51,14 +51,16 @@ class TopicMap:
         self._rejoined: dict[int, list[int]] = {}
 
     @property
-    def ids(self) -> np.ndarray:
+    def ids(self) -> "np.ndarray":
         """The ids in use, rising."""
-        return np.unique(self.shown[self.shown >= 0])
+        import numpy as np  # Listing the topics does without it.
+
+        return np.array(sorted(self.theme_of), np.int32)
 
     @property
     def next_id(self) -> int:
         """The lowest id above all that were ever given."""
-        return self.shown.size
+        return len(self.shown)
 
     @property
     def themes(self) -> dict[int, list[int]]:
@@ -89,14 +91,18 @@ class TopicMap:
 
     def members(self) -> dict[int, list[int]]:
         """For each topic in use, its id and those that were merged into it."""
-        return {topic: np.flatnonzero(self.shown == topic).tolist() for topic in self.ids.tolist()}
+        members: dict[int, list[int]] = {topic: [] for topic in sorted(self.theme_of)}
+        for member, topic in enumerate(self.shown):
+            if topic >= 0:
+                members[topic].append(member)
+        return members
 
     def holders(self, members: Iterable[int]) -> set[int]:
         """The topics in use that hold what an earlier topic with these `members` held."""
         found: set[int] = set()
         for member in members:
             found |= self.holders(self._parts.get(member) or self._rejoined.get(member, []))
-            found.add(int(self.shown[member]) if member < self.next_id else -1)
+            found.add(self.shown[member] if member < self.next_id else -1)
         return found - {-1}
 
     def check(self, topic: int) -> None:
@@ -127,7 +133,7 @@ class TopicMap:
             self.check(topic)
         if len(members) < 2:
             raise SettingError("A merge needs at least two different topic ids.")
-        self.shown[np.isin(self.shown, members)] = members[0]
+        self.shown = [members[0] if topic in members else topic for topic in self.shown]
         for topic in members[1:]:
             del self.theme_of[topic]
         if chosen := [self.names.pop(topic) for topic in members if topic in self.names]:
@@ -144,8 +150,9 @@ class TopicMap:
             self._theme_names[theme] = name
         self.divisions.append(Division(topic, parts, self.shown.copy()))
         self._parts |= dict.fromkeys(self.members()[topic], parts)
-        self.shown[self.shown == topic] = -1
-        self.shown[parts] = parts
+        self.shown = [-1 if each == topic else each for each in self.shown]
+        for part in parts:
+            self.shown[part] = part
         self.theme_of |= dict.fromkeys(parts, self.theme_of.pop(topic))
         self.names.pop(topic, None)
 
@@ -156,8 +163,7 @@ class TopicMap:
 
     def reserve(self, topic: int) -> None:
         """Give no id up to this one to a new topic."""
-        more = max(topic + 1 - self.next_id, 0)
-        self.shown = np.pad(self.shown, (0, more), constant_values=-1)
+        self.shown += [-1] * (topic + 1 - self.next_id)
 
     def move(self, topic: int, theme: int) -> None:
         """To a theme that has topics, or to a new one."""
