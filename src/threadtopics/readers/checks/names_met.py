@@ -87,18 +87,21 @@ class NamesMet:
     def __init__(self, text: str | None = None, author: str | None = None) -> None:
         self._text, self._author = (name and name_key(name) for name in (text, author))
         self._waiting: defaultdict[str, list[str]] = defaultdict(list)
+        self._columns: defaultdict[str, list[pl.Series]] = defaultdict(list)
         self._n_waiting = 0
         self._parts = [SCHEMA.to_frame()]
 
     def add_table(self, table: pl.DataFrame) -> None:
         for column in table:
             self._add_column(column.name, column)
+        self._take_if_many()
 
     def add_flat_records(self, table: pl.DataFrame) -> None:
         """JSON objects with nothing nested, which are columns already."""
         owner = _owner("", set(table.columns))
         for column in table:
             self._add_column(_field(owner, column.name), column)
+        self._take_if_many()
 
     def add_records(self, records: Sequence[Any], within: str = "") -> None:
         """JSON objects. A field is called by its last two keys, such as `user.name`."""
@@ -118,8 +121,7 @@ class NamesMet:
                 else:
                     owner = _owner(key, keys)
                     pending += [(owner, k, [o[k] for o in objects if k in o]) for k in keys]
-        if self._n_waiting > _VALUES_AT_ONCE:
-            self._take_waiting()
+        self._take_if_many()
 
     def add_counts(self, table: pl.DataFrame) -> None:
         """Such as another's `table`."""
@@ -141,10 +143,17 @@ class NamesMet:
         # Long values fill the memory sooner.
         self._n_waiting += len(values) + sum(map(len, values)) // 50
 
+    def _take_if_many(self) -> None:
+        if self._n_waiting > _VALUES_AT_ONCE:
+            self._take_waiting()
+
     def _take_waiting(self) -> None:
         for field, values in self._waiting.items():
             self._add_column(as_text(field) or "", text_column("", values))
+        for field, columns in self._columns.items():
+            self._add_strings(field, pl.concat(columns))
         self._waiting.clear()
+        self._columns.clear()
         self._n_waiting = 0
 
     def _add_column(self, field: str, column: pl.Series) -> None:
@@ -155,7 +164,8 @@ class NamesMet:
             for inner in column.struct.unnest():
                 self._add_column(f"{field}.{inner.name}", inner)
         elif column.dtype in (pl.String, pl.Categorical, pl.Enum):
-            self._add_strings(field, column.cast(pl.String))
+            self._columns[field].append(column.cast(pl.String))
+            self._n_waiting += column.len() + int(column.estimated_size()) // 50
 
     def _add_strings(self, field: str, values: pl.Series) -> None:
         last = field.rpartition(".")[2]

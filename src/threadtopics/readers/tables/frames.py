@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from threadtopics.errors import InputError
@@ -59,7 +58,7 @@ def _from_pandas(name: str, column: Any) -> list[pl.Series]:
             array = array.astype(f"{array.dtype.kind}8[us]")
         if array.dtype != object:
             return [pl.Series(name, array, nan_to_null=True)]
-    values = np.where(column.isna(), None, column.astype(object)).tolist()
+    values = column.astype(object).where(column.notna(), None).tolist()
     if set(map(type, values)) <= {str, type(None)}:
         return [typed_column(name, values)]
     values = [value.tolist() if hasattr(value, "tolist") else value for value in values]

@@ -100,7 +100,7 @@ class PlainRows:
         returns = np.flatnonzero(codes == ord("\r"))
         ends_line[returns] = ~ends_line[returns + 1]
         line_starts = np.append(0, np.flatnonzero(ends_line) + 1)
-        quotes = np.flatnonzero(codes == ord(self.quote)) if self.quote else []
+        quotes = np.flatnonzero(codes == ord(self.quote)) if self.quote else np.empty(0, int)
         row_starts = np.flatnonzero(np.searchsorted(quotes, line_starts) % 2 == 0)
         separators = np.flatnonzero(codes == ord(self.separator))
         unspaced = separators[codes[separators + 1] != ord(" ")]
