@@ -124,7 +124,7 @@ class DateReader:
         return self._from_local(where(parsed.dt.year() > 999, parsed))
 
     def _iso(self, text: pl.Series) -> pl.Series:
-        iso = where(text.str.contains(r"^\d{4}-\d\d-\d\d[T ]"), text)
+        iso = where(text.str.contains(r"^\d{4}-\d\d-\d\d[T ].*[A-Za-z+−-]"), text)
         return iso.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False)
 
     def _iso_without_zone(self, text: pl.Series) -> pl.Series:

@@ -9,13 +9,13 @@ from itertools import islice
 from typing import Any
 
 import msgspec
-import numpy as np
 import polars as pl
 
 from threadtopics.errors import InputError
 from threadtopics.readers.checks import limits
 from threadtopics.readers.contract import ROW
 from threadtopics.readers.files.content import HEAD_BYTES, File
+from threadtopics.readers.files.encoding import count_lines
 from threadtopics.readers.reading import Reading
 
 # Lines that people put around JSON: comments, and the code fence of a chat.
@@ -115,11 +115,6 @@ class LineReader:
         self.seen += frame.height
         rows = pl.int_range(self.numbers.start, self.numbers.stop, dtype=pl.Int64, eager=True)
         return frame.with_columns(rows.alias(ROW))
-
-
-def count_lines(content: bytes) -> int:
-    """Four times as fast as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
 
 
 def cut_off(file: File, line: int) -> InputError:

@@ -11,6 +11,8 @@ from threadtopics.errors import InputError, option
 _PLACEHOLDERS = r"0 -1 - NA N/A #N/A <NA> na n/a NaN nan null NULL Null None none NONE nil \N root"
 _PLACEHOLDERS += " false False FALSE"
 PLACEHOLDERS = _PLACEHOLDERS.split()
+# A number with any mark in it, or a long one.
+_MAY_BE_ALTERED = r"^-?\d+(?:\W|[eE]\+)|^\d{16}"
 _AS_FLOAT = r"^-?\d+(?:[.,]\d+|(?:[.,]\d+)?[eE]\+\d{1,3})$"
 # Thousands as a spreadsheet groups them. Full stops may be part of an id, so they are kept.
 _GROUP_MARK = r"[, '’\u00a0\u202f]"
@@ -27,7 +29,10 @@ def exact_ids(columns: list[pl.Series], place: Callable[[int], str]) -> list[pl.
 
     `place` names the file and the row at an index.
     """
-    texts = [_ungrouped(_text(column, place)) for column in columns]
+    texts = [_text(column, place) for column in columns]
+    if not any(text.str.contains(_MAY_BE_ALTERED).any() for text in texts):
+        return texts
+    texts = list(map(_ungrouped, texts))
     floats = [
         text.filter(text.str.contains(_AS_FLOAT)).unique(maintain_order=True) for text in texts
     ]
