@@ -12,9 +12,9 @@ from threadtopics.store.stored_run import StoredRun
 
 
 def save_names(folder: Path, names: pl.DataFrame) -> None:
-    """Sorted, so that nothing ties a value to its row."""
+    """`summed` has sorted them, so that nothing ties a value to its row."""
     (folder / NAMES).parent.mkdir(exist_ok=True)
-    names.sort("field", "value").write_parquet(folder / NAMES, compression_level=1)
+    names.write_parquet(folder / NAMES, compression_level=1)
 
 
 def names_of(run: StoredRun) -> pl.DataFrame:

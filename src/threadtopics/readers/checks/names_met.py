@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from threadtopics.readers.json.flatten import as_text, text_column
@@ -173,6 +174,9 @@ class NamesMet:
         is_people = is_chosen or names_people(field)
         if name_key(last) in _IDS_AND_TIMES and not (is_people and (is_chosen or last == "id")):
             return
+        # Under these keys Reddit gives each message an id. A dump's would fill the memory.
+        if last in ("name", "link_id") and values.str.contains("^t[13]_").all():
+            return
         if is_chosen:
             field = "author"
         signs = ["://"] if is_people else _SIGNS_OF_MENTION
@@ -207,7 +211,16 @@ class NamesMet:
 
 
 def summed(tables: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(tables).group_by("field", "value").agg(pl.sum("count"))
+    """In order of field and value. For millions of names, `group_by` takes twice the memory."""
+    table = pl.concat(tables)
+    field = table["field"].cast(pl.Enum(table["field"].unique().sort())).to_physical().to_numpy()
+    order = table["value"].arg_sort().to_numpy()
+    order = order[np.argsort(field[order], kind="stable")]
+    values = table["value"].gather(order)
+    is_new = values.ne_missing(values.shift()).to_numpy() | (np.diff(field[order], prepend=-1) != 0)
+    starts = np.flatnonzero(is_new)
+    counts = np.add.reduceat(table["count"].to_numpy()[order], starts)
+    return table.drop("count")[order[starts]].with_columns(count=counts)
 
 
 def _owner(key: str, keys: Set[str]) -> str:
