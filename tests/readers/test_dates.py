@@ -3,7 +3,7 @@ import pytest
 
 from tests.readers.helpers import read, table, write
 from threadtopics.errors import InputError, SettingError
-from threadtopics.readers.tables import delimited
+from threadtopics.readers.csv import delimited
 
 
 def read_dates(values, **options):

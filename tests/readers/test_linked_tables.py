@@ -7,7 +7,7 @@ import threadtopics
 from tests.readers.helpers import read, write, write_folder
 from tests.readers.test_tables import workbook
 from threadtopics.errors import InputError
-from threadtopics.readers.tables import delimited
+from threadtopics.readers.csv import delimited
 
 POSTS = "id,title,body\n1,Rye,flat loaf\n2,Gears,they slip\n"
 COMMENTS = "id,post_id,parent_id,body\n1,2,,new chain\n2,1,,more water\n3,2,1,and oil\n4,9,,lost\n"

@@ -7,10 +7,10 @@ import pytest
 
 from threadtopics.errors import InputError
 from threadtopics.readers.contract import ReadOptions
+from threadtopics.readers.csv import delimited, plain_rows
 from threadtopics.readers.files.inputs import disk_file
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import open_source
-from threadtopics.readers.tables import delimited, plain_rows
 from threadtopics.readers.tables.names import header_keys
 
 SEEDS = 60

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from tests.readers.helpers import lines, read, table, write, write_folder
 from threadtopics.errors import InputError, SettingError
-from threadtopics.readers.tables import delimited
+from threadtopics.readers.csv import delimited
 from threadtopics.readers.tables.filled_in import read_table
 from threadtopics.store.files.spreadsheet import write_csv
 

@@ -14,6 +14,7 @@ from threadtopics.readers.checks.limits import MEGABYTE
 from threadtopics.readers.checks.names_met import names_people
 from threadtopics.readers.checks.plain_text import is_markup, is_table
 from threadtopics.readers.contract import BATCH_ROWS, ROW, Chunk, Record
+from threadtopics.readers.csv.delimited import find_layout, read_delimited
 from threadtopics.readers.files.content import File
 from threadtopics.readers.json.documents import read_document
 from threadtopics.readers.json.flatten import columns_of, plain_table
@@ -21,7 +22,6 @@ from threadtopics.readers.json.lines import too_deep
 from threadtopics.readers.json.nesting import Unnester
 from threadtopics.readers.json.records import json_layout, read_fields, read_records
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.tables.delimited import find_layout, read_delimited
 from threadtopics.readers.tables.frames import frame_batches
 from threadtopics.readers.tables.header import Weights, check_width, displaced, name_key
 from threadtopics.readers.tables.names import header_keys

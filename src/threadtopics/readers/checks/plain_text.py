@@ -2,7 +2,7 @@
 
 import re
 
-from threadtopics.readers.tables.delimited import Layout
+from threadtopics.readers.csv.delimited import Layout
 from threadtopics.readers.tables.header import MAIN, Weights, name_key
 
 _LINES_JUDGED = 200

@@ -8,10 +8,10 @@ from threadtopics.errors import InputError, option
 from threadtopics.readers.checks.limits import MEGABYTE
 from threadtopics.readers.checks.plain_text import structure_of
 from threadtopics.readers.contract import BATCH_ROWS, NUMBERED
+from threadtopics.readers.csv.delimited import UNDECODED, Lines
 from threadtopics.readers.messages import Format
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
-from threadtopics.readers.tables.delimited import UNDECODED, Lines
 
 _BATCH_BYTES = 16 * MEGABYTE
 

@@ -1,1 +1,1 @@
-"""Tables: delimited text, workbooks and data frames."""
+"""Tables: their columns, ids and cells, and workbooks and data frames."""

@@ -11,9 +11,9 @@ import polars as pl
 from threadtopics.errors import InputError
 from threadtopics.readers.checks import limits
 from threadtopics.readers.contract import ROW
+from threadtopics.readers.csv.delimited import without_blank_rows
 from threadtopics.readers.files.content import File
 from threadtopics.readers.reading import Reading
-from threadtopics.readers.tables.delimited import without_blank_rows
 from threadtopics.readers.tables.header import (
     ROWS_SEARCHED,
     Weights,

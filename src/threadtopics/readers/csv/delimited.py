@@ -15,6 +15,9 @@ import polars as pl
 from threadtopics.errors import InputError, option
 from threadtopics.readers.checks import limits
 from threadtopics.readers.contract import BATCH_ROWS, ROW
+from threadtopics.readers.csv.mending import Mender, Row, cells_of
+from threadtopics.readers.csv.plain_rows import PlainRows
+from threadtopics.readers.csv.row_shape import RowShape
 from threadtopics.readers.files.content import HEAD_BYTES, File
 from threadtopics.readers.json.lines import cut_off, too_long
 from threadtopics.readers.reading import Reading
@@ -25,10 +28,7 @@ from threadtopics.readers.tables.header import (
     find_header,
     name_key,
 )
-from threadtopics.readers.tables.mending import Mender, Row, cells_of
 from threadtopics.readers.tables.names import role_keys
-from threadtopics.readers.tables.plain_rows import PlainRows
-from threadtopics.readers.tables.row_shape import RowShape
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _QUOTED: tuple[dict[str, Any], ...] = ({}, {"escapechar": "\\"})

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from threadtopics.errors import InputError
+from threadtopics.readers.csv.row_shape import RowShape
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.tables.header import name_key
 from threadtopics.readers.tables.names import role_keys
-from threadtopics.readers.tables.row_shape import RowShape
 
 # A date or a long id does not turn up in the right column by chance.
 _TELLING_LENGTH = 6

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from threadtopics.readers.contract import ROW
-from threadtopics.readers.tables.row_shape import RowShape
+from threadtopics.readers.csv.row_shape import RowShape
 
 _FEWEST_BYTES = 100_000
 _MOST_COLUMNS = 200
