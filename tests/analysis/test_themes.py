@@ -29,6 +29,11 @@ def test_topics_that_share_threads_are_one_theme_and_the_largest_comes_first():
     assert grouped(find_themes(shuffled, IDS, NO_SHARED_WORDS)) == FAMILIES[::-1]
 
 
+def test_threads_that_are_counted_in_parts_give_the_same_themes(monkeypatch):
+    monkeypatch.setattr("threadtopics.analysis.themes._MESSAGES_AT_A_TIME", 50)
+    assert grouped(find_themes([threads_within(FAMILIES)], IDS, NO_SHARED_WORDS)) == FAMILIES[::-1]
+
+
 def test_one_giant_thread_does_not_decide():
     giant = pl.DataFrame({"thread": [999] * 1000, "topic": [0, 1] * 500, "own_topic": [0, 1] * 500})
     themes = find_themes([threads_within(FAMILIES), giant], IDS, NO_SHARED_WORDS)

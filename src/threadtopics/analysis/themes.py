@@ -1,6 +1,8 @@
 """Group topics into broad themes: those that share conversations, or failing that words."""
 
 from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,6 +21,21 @@ _LEAST_OVERLAP = 0.15
 _LEAST_ERRORS = 3
 _COMMONEST_WORDS = 5_000
 _LEADING_WORDS = 10
+_MESSAGES_AT_A_TIME = 500_000
+
+
+class _Meetings(NamedTuple):
+    """Sums over threads. Two topics meet when one thread has messages of both, and when a message
+    of one would go to the other by its own words, which is much the commoner.
+    """
+
+    n_threads: int
+    # The number of messages of each topic.
+    sizes: np.ndarray
+    # Topics by topics: the weight of each kind of meeting, and the threads that hold both.
+    by_topic: np.ndarray
+    by_own_topic: np.ndarray
+    threads: np.ndarray
 
 
 def find_themes(
@@ -32,12 +49,14 @@ def find_themes(
     `structure` is `StoredRun.scan_structure` in batches. Without `n_themes`, the data decides.
     """
     labels = pl.concat(batch.select(EVIDENCE).drop_nulls("topic") for batch in structure)
-    links = topic_links(labels, ids, topic_word)
-    sizes = np.bincount(np.searchsorted(ids, labels["topic"]), minlength=ids.size)
+    n_parts = 1 + labels.height // _MESSAGES_AT_A_TIME
+    parts = (labels.filter(pl.col("thread") % n_parts == part) for part in range(n_parts))
+    met = reduce(lambda a, b: _Meetings(*map(np.add, a, b)), (_meetings(p, ids) for p in parts))
+    links, sizes = _topic_links(met, topic_word), met.sizes
     # By size, and not by a topic's links: one that keeps to itself must not join on a few.
     chance = np.outer(sizes + 1, sizes + 1) / (sizes + 1).sum() ** 2
     # Links are shares of all links, so where no topics are related, stray ones look strong.
-    trusted = links * (_share_words(topic_word) | _share_threads(labels, ids))
+    trusted = links * (_share_words(topic_word) | _share_threads(met))
     if n_themes is None:
         theme = _communities(trusted - _RESOLUTION * chance)
     else:
@@ -48,24 +67,31 @@ def find_themes(
     return dict(zip(ids.tolist(), rank[theme].tolist(), strict=True))
 
 
-def topic_links(labels: pl.DataFrame, ids: np.ndarray, topic_word: np.ndarray) -> np.ndarray:
-    """Topics by topics: how strongly each two belong together. Symmetric, and 0 on the diagonal.
-
-    Two topics meet when one thread has messages of both, and when a message of one would go to the
-    other by its own words. Most threads keep to one topic, so the second is much the commoner.
-    """
+def _meetings(labels: pl.DataFrame, ids: np.ndarray) -> _Meetings:
     # A thread's pairs together weigh the root of its size, so that no giant thread decides.
     given = labels.group_by("thread", "topic").len()
     given = given.with_columns(weight=pl.col("len") * pl.sum("len").over("thread") ** -1.5)
 
-    def meetings(column: str) -> np.ndarray:
+    def pairs_with(column: str) -> pl.DataFrame:
         others = labels.drop_nulls(column).group_by("thread", other=column).len("others")
-        pairs = given.join(others, "thread").sort("thread")
-        return _pair_sums(pairs, ids, pairs["weight"] * pairs["others"])
+        return given.join(others, "thread").sort("thread")
 
+    pairs = pairs_with("topic"), pairs_with("own_topic")
+    by_topic, by_own_topic = (_pair_sums(p, ids, p["weight"] * p["others"]) for p in pairs)
+    return _Meetings(
+        given["thread"].n_unique(),
+        np.bincount(np.searchsorted(ids, labels["topic"]), minlength=ids.size),
+        by_topic,
+        by_own_topic,
+        _pair_sums(pairs[0], ids),
+    )
+
+
+def _topic_links(met: _Meetings, topic_word: np.ndarray) -> np.ndarray:
+    """Topics by topics: how strongly each two belong together. Symmetric, and 0 on the diagonal."""
     weights = topic_word[:, :_COMMONEST_WORDS].astype(np.float64)
     shares = weights / np.maximum(weights.sum(axis=0), 1e-9) ** 0.75
-    in_threads = _as_links(meetings("topic")) + _as_links(meetings("own_topic"))
+    in_threads = _as_links(met.by_topic) + _as_links(met.by_own_topic)
     return _as_links(in_threads + _WORD_WEIGHT * _as_links(shares @ shares.T)).round(12)
 
 
@@ -84,11 +110,10 @@ def _share_words(topic_word: np.ndarray) -> np.ndarray:
     return roots @ roots.T >= _LEAST_OVERLAP
 
 
-def _share_threads(labels: pl.DataFrame, ids: np.ndarray) -> np.ndarray:
+def _share_threads(met: _Meetings) -> np.ndarray:
     """Whether clearly more threads hold both of two topics than would if they were independent."""
-    held = labels.select("thread", "topic").unique()
-    both = _pair_sums(held.join(held.rename({"topic": "other"}), "thread"), ids)
-    expected = np.outer(both.diagonal(), both.diagonal()) / max(held["thread"].n_unique(), 1)
+    both = met.threads
+    expected = np.outer(both.diagonal(), both.diagonal()) / max(met.n_threads, 1)
     # The root of a count has a standard error of a half.
     return np.sqrt(both) - np.sqrt(expected) > _LEAST_ERRORS / 2
 

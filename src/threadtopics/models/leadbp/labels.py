@@ -1,8 +1,6 @@
 """Label threads with LeadBP frozen."""
 
-from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -91,10 +89,8 @@ class Labelling:
         reading = self._reading._replace(documents=pool_words(corpus, corpus.thread_of))
         words, *_ = parameters.sources
         state, _ = words.gather(reading, {}, Assignment(*keep_two(self._padded)))
-        only_words: Any = (replace(words, tuning=replace(words.tuning, founder_share=np.inf)),)
-        evidence = replace(parameters, sources=only_words).evidence(reading, state)
         prior = parameters.topic_prior.astype(np.float32)
-        return softmax(evidence[:, LEADER, : prior.size] + np.log(prior))
+        return softmax(words.as_leaders_alone(reading, state) + np.log(prior))
 
 
 def _doubt(probabilities: np.ndarray, certainty: np.ndarray) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -106,6 +106,15 @@ class LeadBP(TopicModel):
         )
         return self._unlearned(embedding, int(learned["document_tokens_"])).restored(learned)
 
+    def restore(self, learned: Arrays) -> Self:
+        vars(self).pop("_frozen", None)
+        return super().restore(learned)
+
+    @cached_property
+    def _frozen(self) -> Parameters:
+        """For every batch that is labelled, as laying out the counts takes long."""
+        return self.parameters()
+
     def _unlearned(self, embedding: Embedding, document_tokens: int) -> Parameters:
         tuning, weights = self.tuning, self.shifts.get(embedding.kind, {})
         reader = Reader(tuning, embedding, document_tokens, weights, self.leader_scale)
@@ -161,7 +170,7 @@ class LeadBP(TopicModel):
             return coded.updated(coded_totals(sample, reader, codes, n_topics, random, jobs))
 
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
-        parameters = self.parameters()
+        parameters = self._frozen
         calibration = self.calibration.get(parameters.reader.embedding.kind)
         return Labelling(corpus, parameters).inference(groups, calibration)
 

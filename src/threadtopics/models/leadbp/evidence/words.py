@@ -51,13 +51,26 @@ class WordEvidence:
     background: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     def add_evidence(self, reading: ThreadReading, state: Arrays, evidence: np.ndarray) -> None:
+        self._add(self._topics, reading, state, evidence)
+
+    def as_leaders_alone(self, reading: ThreadReading, state: Arrays) -> np.ndarray:
+        """Messages by topics: the log evidence if each led, with even a founder left out."""
+        n_topics = self.counts.shape[1]
+        evidence = padded_zeros(reading.corpus.n_messages, 1, n_topics, dtype=np.float32)
+        self._add(self._topics._replace(founder_share=np.float32(np.inf)), reading, state, evidence)
+        return evidence[:, 0, :n_topics]
+
+    def _add(
+        self, topics: "_Topics", reading: ThreadReading, state: Arrays, evidence: np.ndarray
+    ) -> None:
+        """A table with one role gets the leader's."""
         documents, tuning = reading.documents, self.tuning
         own = self._own(documents)
-        logs = padded_zeros(len(own.units), 2, evidence.shape[2], dtype=np.float32)
+        logs = padded_zeros(len(own.units), *evidence.shape[1:], dtype=np.float32)
         lengths = reading.corpus.lengths
         powers = tuning.word_weight * (1 + lengths / tuning.tiring_words) ** -tuning.tiring_power
         powers = powers.astype(np.float32)
-        _add_evidence(documents, self._topics, _counted(state), own, powers, logs, evidence)
+        _add_evidence(documents, topics, _counted(state), own, powers, logs, evidence)
 
     def gather(
         self, reading: ThreadReading, state: Arrays, assignment: Assignment
@@ -189,7 +202,7 @@ def _add_evidence(
     logs: np.ndarray,
     evidence: np.ndarray,
 ) -> None:
-    smoothing = filled(model.smoothing)
+    smoothing, n_roles = filled(model.smoothing), evidence.shape[1]
     for document in range(documents.entry_starts.size - 1):
         _gather_own(document, documents, model, last, own)
         first = documents.entry_starts[document]
@@ -201,23 +214,20 @@ def _add_evidence(
                 taken_off = load32(own.units[entry], lane) * load32(own.unit, lane)
                 count = larger(load32(model.counts[word], lane) + taken_off + smoothing, smoothing)
                 topical = count * load32(own.scale, lane)
-                for role in range(2):
-                    probability = (
-                        topical * (_ONE - model.filler[role]) + model.filler[role] * filler
-                    )
+                for role in range(n_roles):
+                    share = model.filler[role + 2 - n_roles]
+                    probability = topical * (_ONE - share) + share * filler
                     store(logs[entry, role], lane, log(probability) * weight)
         for place in range(
             documents.message_starts[document], documents.message_starts[document + 1]
         ):
             message = documents.messages[place]
             for lane in range(0, own.scale.size, LANES):
-                following = leading = filled(np.float32(0))
-                for token in range(documents.offsets[message], documents.offsets[message + 1]):
-                    following += load32(logs[documents.token_entries[token], FOLLOWER], lane)
-                    leading += load32(logs[documents.token_entries[token], LEADER], lane)
-                follower, leader = evidence[message, FOLLOWER], evidence[message, LEADER]
-                store(follower, lane, load32(follower, lane) + following * powers[message])
-                store(leader, lane, load32(leader, lane) + leading * powers[message])
+                for role in range(n_roles):
+                    added, row = filled(np.float32(0)), evidence[message, role]
+                    for token in range(documents.offsets[message], documents.offsets[message + 1]):
+                        added += load32(logs[documents.token_entries[token], role], lane)
+                    store(row, lane, load32(row, lane) + added * powers[message])
 
 
 @kernel
