@@ -27,7 +27,7 @@ STAGES = {
     "reading and linking": (linking, "link"),
     "sorting into threads": (linking, "partition"),
     "writing the messages": (fit, "write_new_messages"),
-    "writing the topics and the report": (fit, "write_summary"),
+    "writing topics and report": (fit, "write_summary"),
 }
 
 

@@ -12,7 +12,7 @@ from polars.exceptions import PanicException
 
 import threadtopics
 from tests.forum import files_of
-from threadtopics import ResourceError
+from threadtopics import ResourceError, RunError
 from threadtopics.execution import memory
 from threadtopics.pipeline import linking
 from threadtopics.workflows import fit
@@ -115,9 +115,19 @@ def test_a_signal_stops_both_processes_quietly(send, name, code):
     assert command.returncode == code
 
 
+def test_a_command_that_idles_at_the_limit_is_ended():
+    before = f"{LIMITED}; from threadtopics.execution import watcher; watcher._IDLE_SECONDS = 0.2"
+    fill = "held = mmap.mmap(-1, 2**36 - 2**21 - psutil.Process().memory_info().vms, prot=0)"
+    command = start(f"    import mmap, psutil; {fill}; time.sleep(60)", before=before)
+    assert "memory ran out" in command.communicate(timeout=30)[1]
+    assert start("    time.sleep(1); sys.exit(0)", before=before).communicate() == ("", "")
+
+
 def test_a_panic_means_a_lack_of_memory_only_near_the_limit(monkeypatch):
     panic, used = PanicException("PyObject pointer is null"), psutil.Process().memory_info().vms
+    blamed = RunError("messages.parquet is damaged")
+    blamed.__context__ = panic
     for limit, expected in ((None, False), (used + 2**40, False), (used, True)):
         monkeypatch.setattr(memory, "address_limit", Mock(return_value=limit))
-        assert memory.is_lack_of_memory(panic) == expected
+        assert memory.is_lack_of_memory(panic) == memory.is_lack_of_memory(blamed) == expected
     assert not memory.is_lack_of_memory(FileNotFoundError(2, "No such file"))

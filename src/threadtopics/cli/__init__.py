@@ -25,7 +25,7 @@ from threadtopics.cli import (
     threads,
 )
 from threadtopics.cli.printing import StandardError, say
-from threadtopics.errors import ThreadtopicsError, naming_flags
+from threadtopics.errors import ResourceError, ThreadtopicsError, naming_flags
 from threadtopics.execution.memory import is_lack_of_memory
 from threadtopics.progress import logger
 
@@ -83,17 +83,20 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with naming_flags():
             app(arguments, prog_name="threadtopics")
-    except ThreadtopicsError as error:
-        say(f"Error: {error}")
-        sys.exit(1)
-    except UnicodeEncodeError as error:
-        say(f"Error: {error.object[:100]!a} is not valid UTF-8; type it again.")
-        sys.exit(1)
     except BaseException as error:  # A panic of polars is no Exception.
-        if is_lack_of_memory(error):
-            say("Error: Memory ran out; allow more memory, or work on a part of the input.")
-        elif isinstance(error, OSError):
-            say(f"Error: {error.filename or 'A file'} cannot be used: {error.strerror or error}.")
-        else:
+        if not (sentence := _explained(error)):
             raise
+        say(f"Error: {sentence}")
         sys.exit(1)
+
+
+def _explained(error: BaseException) -> str | None:
+    if is_lack_of_memory(error) and not isinstance(error, ResourceError):
+        return "Memory ran out; allow more memory, or work on a part of the input."
+    if isinstance(error, ThreadtopicsError):
+        return str(error)
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error.object[:100]!a} is not valid UTF-8; type it again."
+    if isinstance(error, OSError):
+        return f"{error.filename or 'A file'} cannot be used: {error.strerror or error}."
+    return None

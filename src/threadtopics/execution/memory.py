@@ -1,6 +1,8 @@
 """Tell a lack of memory from other failures. Nothing here imports a library, as that may fail."""
 
 import errno
+import math
+import os
 import re
 import sys
 from pathlib import Path
@@ -21,14 +23,20 @@ def address_limit() -> int | None:
     return None if limit == resource.RLIM_INFINITY else limit
 
 
-def is_lack_of_memory(error: BaseException) -> bool:
+def room_left(process: int) -> float:
+    """The bytes that the limit left a process of ours at its peak. There may be no limit."""
+    if not (limit := address_limit()):
+        return math.inf
+    peak = re.search(rb"VmPeak:\s*(\d+)", Path(f"/proc/{process}/status").read_bytes())
+    return limit - int(peak[1]) * 1024 if peak else math.inf
+
+
+def is_lack_of_memory(error: BaseException | None) -> bool:
     """At the limit a library may fail in any way, such as a panic or a failed import."""
-    if isinstance(error, MemoryError) or isinstance(error.__context__, MemoryError):
-        return True
+    if error is None or isinstance(error, KeyboardInterrupt | SystemExit):
+        return False
+    if isinstance(error, ThreadtopicsError):  # It may blame a file for a library's failure.
+        return is_lack_of_memory(error.__context__)
     if isinstance(error, OSError) and error.errno:
         return error.errno == errno.ENOMEM
-    is_meant = isinstance(error, ThreadtopicsError | KeyboardInterrupt | SystemExit)
-    if is_meant or not (limit := address_limit()):
-        return False
-    peak = re.search(rb"VmPeak:\s*(\d+)", Path("/proc/self/status").read_bytes())
-    return peak is not None and int(peak[1]) * 1024 > limit - _NEAR_THE_LIMIT_BYTES
+    return isinstance(error, MemoryError) or room_left(os.getpid()) < _NEAR_THE_LIMIT_BYTES

@@ -11,8 +11,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from threadtopics.execution.memory import address_limit
+from threadtopics.execution.memory import address_limit, room_left
 
 _CUT_SHORT = (
     "Error: The command was cut short, most likely because memory ran out; allow more memory and "
@@ -21,6 +22,8 @@ _CUT_SHORT = (
 _CLEAR_LINE_AND_SHOW_CURSOR = "\r\x1b[K\x1b[?25h"
 _PR_SET_PDEATHSIG = 1
 _ECHO_SECONDS = 0.5
+_IDLE_SECONDS = 10
+_THREAD_BYTES = 4 * 2**20
 
 
 @contextmanager
@@ -29,19 +32,16 @@ def watched() -> Iterator[None]:
     if sys.platform != "linux":
         yield
         return
-    requests = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    heard = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD}
     has_exited, watcher = mmap.mmap(-1, 1), os.getpid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it is ignored, the child's status is lost.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {*requests, signal.SIGCHLD})
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, heard)
     try:
         child = os.fork()
     except OSError:
         child = None  # The command then runs unwatched.
     if child:
-        while not (ended := os.waitpid(child, os.WNOHANG))[0]:
-            if (number := signal.sigwait({*requests, signal.SIGCHLD})) in requests:
-                os.kill(child, number)
-        _end_like(os.waitstatus_to_exitcode(ended[1]), bool(has_exited[0]))
+        _end_like(_wait_for(child, heard), bool(has_exited[0]))
     if child == 0:
         _follow(watcher)
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)
@@ -55,6 +55,22 @@ def watched() -> Iterator[None]:
     except SystemExit:
         has_exited[0] = True
         raise
+
+
+def _wait_for(child: int, heard: set[signal.Signals]) -> int:
+    """Pass signals on. Polars may wait for ever for a thread that had no room: end that."""
+    ticks_before = 0
+    while not (ended := os.waitpid(child, os.WNOHANG))[0]:
+        if received := signal.sigtimedwait(heard, _IDLE_SECONDS):
+            if received.si_signo != signal.SIGCHLD:
+                os.kill(child, received.si_signo)
+        elif room_left(child) < _THREAD_BYTES:
+            fields = Path(f"/proc/{child}/stat").read_bytes().rpartition(b")")[2].split()
+            ticks = int(fields[11]) + int(fields[12])  # Of CPU time, in hundredths of a second.
+            if ticks - ticks_before < _IDLE_SECONDS:  # It used under 1% of a core.
+                os.kill(child, signal.SIGKILL)
+            ticks_before = ticks
+    return os.waitstatus_to_exitcode(ended[1])
 
 
 def _end_like(code: int, has_exited: bool) -> None:
@@ -80,12 +96,12 @@ def _follow(watcher: int) -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != watcher:
         os._exit(1)
-    heard = -_ECHO_SECONDS
+    last = -_ECHO_SECONDS
 
     def interrupt(*_: object) -> None:
-        nonlocal heard
-        if time.monotonic() - heard >= _ECHO_SECONDS:
-            heard = time.monotonic()
+        nonlocal last
+        if time.monotonic() - last >= _ECHO_SECONDS:
+            last = time.monotonic()
             raise KeyboardInterrupt
 
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
