@@ -105,3 +105,11 @@ def test_pieces_join_into_the_corpus_they_came_from():
     assert len(pieces) == 2
     for name, array in join_corpora(pieces).arrays().items():
         assert array.tolist() == corpus().arrays()[name].tolist()
+
+
+def test_of_very_many_spellings_only_the_commonest_are_weighed(monkeypatch):
+    texts = ["loaf loaf loaf oven oven rye rye salt salt yeast yeast loaves"]
+    assert built(*texts, max_words=1)[0].forms == {"loaves": 0}
+    monkeypatch.setattr("threadtopics.text.vocabulary._MOST_SPELLINGS", 1)
+    vocabulary = built(*texts, max_words=1)[0]
+    assert (vocabulary.words, vocabulary.forms) == (["loaf"], {})

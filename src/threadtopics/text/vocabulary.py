@@ -18,6 +18,7 @@ from threadtopics.text.words import SplitText, split_words
 
 # The rare-word cut starts at 1 and rises by one at each of these numbers of tokens.
 _RARE_CUT_STEPS = (1_000, 30_000, 300_000, 1_000_000)
+_MOST_SPELLINGS = 500_000
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,9 @@ def build_vocabulary(
     counts: pl.DataFrame, settings: TextSettings, rules: WordRules, had_words: bool = True
 ) -> tuple[Vocabulary, dict[str, Any]]:
     """Choose from the summed `count_words` tables. Also gives the choices that were made."""
+    # Folding the millions of spellings that a huge corpus uses once would take a gigabyte.
+    if counts.height > (most := max(_MOST_SPELLINGS, 5 * settings.max_words)):
+        counts = counts.top_k(most, by=["count", "word", "language"])
     forms = (
         counts.filter(~(pl.col("word").str.starts_with("#") & settings.hashtag_labels))
         .sort("count", "language", descending=True)
