@@ -1,6 +1,6 @@
 """The input's rows beside their labels: the table that a run keeps."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +43,7 @@ class TablePart:
         kept = self.fate <= Fate.REHUNG
         batch = with_language(read_batch(self.path).filter(kept), self.language)
         was_cut = pl.Series(np.isin(self.fate[kept], (Fate.SELF_REPLY, Fate.LOOP_CUT)))
-        added = {
+        added: dict[str, Callable[[], pl.Series | pl.Expr]] = {
             "continues_chat": lambda: pl.Series(self.fate[kept] == Fate.CONTINUES_CHAT),
             "inferred_parent_id": lambda: pl.lit(self.inferred_parent_id),
             "hashtag": lambda: first_hashtag(batch["text"]),

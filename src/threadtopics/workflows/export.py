@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from operator import call
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -118,7 +117,7 @@ def export(
             return []
 
         # The figures keep Python busy, and the workbook polars and zlib.
-        for cut in ordered_map(call, [workbook, save_figures], jobs=2):
+        for cut in ordered_map(lambda write: write(), [workbook, save_figures], jobs=2):
             notes += cut
         for name, table in (sheets | (rows if anonymous else {})).items():
             write_csv(table.lazy().collect(), folder / f"{name}.csv")
