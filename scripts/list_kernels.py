@@ -1,4 +1,4 @@
-"""List the kernels that a default fit compiles, in order: python scripts/list_kernels.py"""
+"""List the kernels of `evaluate`, then those of a default fit: python scripts/list_kernels.py"""
 
 import json
 import os
@@ -22,11 +22,13 @@ with tempfile.TemporaryDirectory() as cache:
     import threadtopics
     from threadtopics.execution.compiling import KERNELS
 
-    with event.install_recorder("numba:compile") as recorder:
-        threadtopics.fit(files("threadtopics") / "demo_data" / "made-up-forum.csv", jobs=1)
+    with event.install_recorder("numba:compile") as fitting:
+        run = threadtopics.fit(files("threadtopics") / "demo_data" / "made-up-forum.csv", jobs=1)
+    with event.install_recorder("numba:compile") as evaluating:
+        run.evaluate()
 
 lines, depth = [], 0
-for _, step in recorder.buffer:
+for _, step in evaluating.buffer + fitting.buffer:
     if step.is_start and not depth:
         function = step.data["dispatcher"].py_func
         entry = [function.__module__, function.__name__, *map(described, step.data["args"])]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option, Typer
 
+import threadtopics
 from threadtopics.cli.options import AsJson, Force, Output
 from threadtopics.cli.printing import say, show, show_json
 from threadtopics.cli.summaries import show_new_run
@@ -22,12 +23,16 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Find the topics of a small made-up forum."""
-    from threadtopics.api import demo as example
-
     say("The demo is a made-up neighbourhood forum: no post or person in it is real.")
     if csv is None:
-        show_new_run(example.demo(output, force=force), output, as_json)
-    elif as_json:
-        show_json({"csv": example.write_demo_csv(csv)})
+        from threadtopics.execution.compiling import compiling_ahead
+
+        with compiling_ahead(None):  # Before the imports of the fit.
+            show_new_run(threadtopics.demo(output, force=force), output, as_json)
+        return
+    from threadtopics.api.demo import write_demo_csv
+
+    if as_json:
+        show_json({"csv": write_demo_csv(csv)})
     else:
-        show(f"Wrote {example.write_demo_csv(csv)}.")
+        show(f"Wrote {write_demo_csv(csv)}.")

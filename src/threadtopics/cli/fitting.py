@@ -71,7 +71,10 @@ def fit(
         _refuse_settings(context)
         run = threadtopics.replay(replay, inputs or None, **where)
     elif inputs:
-        run = threadtopics.fit(inputs, n_topics, model=model, seed=seed, **where, **options)
+        from threadtopics.execution.compiling import compiling_ahead
+
+        with compiling_ahead(jobs):  # Before the imports of the fit.
+            run = threadtopics.fit(inputs, n_topics, model=model, seed=seed, **where, **options)
     else:
         raise SettingError("Name the input, as in 'threadtopics fit posts.csv -o run'.")
     show_new_run(run, output, as_json)

@@ -1,14 +1,15 @@
 """Share the compiling of the first fit with a second process.
 
 Numba compiles a kernel when it is first called, and only one at a time. The second process works
-backwards through the kernels of a default fit, and the fit finds them in numba's cache.
-`scripts/list_kernels.py` writes their list.
+backwards through the kernels of a default fit, and the fit finds them in numba's cache. In any
+time that is left, it compiles those of `evaluate`. `scripts/list_kernels.py` writes their list.
 """
 
 import gc
 import json
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -16,35 +17,46 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import event
 
+from threadtopics.parallel import available_cores
+from threadtopics.threads.trees import cut_loops
+
 KERNELS = Path(__file__).with_name("first_fit.json")
+
+_outermost = threading.Lock()
 
 
 @contextmanager
-def compiling_ahead(jobs: int) -> Iterator[None]:
-    """The process starts only if a kernel has to be compiled, and it ends with the block."""
-    helper = _Helper(is_wanted=jobs > 1)
+def compiling_ahead(jobs: int | None) -> Iterator[None]:
+    """The process starts only if a kernel has to be compiled, and it ends with the block.
+
+    The earlier a caller enters, the more it gains. Blocks within the first do nothing.
+    """
+    if (jobs or available_cores()) < 2 or not _outermost.acquire(blocking=False):
+        yield
+        return
+    helper = _Helper()
     try:
         with event.install_listener("numba:compile", helper):
+            cut_loops(np.array([-1]))  # Every fit needs this kernel, so it tells at once.
             yield
     finally:
+        _outermost.release()
         if helper.process:
             helper.process.kill()
             helper.process.wait()
 
 
 class _Helper(event.Listener):
-    def __init__(self, *, is_wanted: bool) -> None:
-        self.is_wanted = is_wanted
-        self.process: subprocess.Popen[bytes] | None = None
+    process: subprocess.Popen[bytes] | None = None
 
     def on_start(self, _: Any) -> None:
-        if self.is_wanted:
-            self.is_wanted, quiet = False, subprocess.DEVNULL
+        if not self.process:
             # -P keeps files in the working folder from standing in for modules.
-            command = [sys.executable, "-P", "-m", __name__]
+            command, quiet = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
             with suppress(OSError):  # Without it, the fit compiles everything itself.
                 self.process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
 
