@@ -64,6 +64,17 @@ def test_each_figure_of_a_thread(run):
     ]
 
 
+def test_without_its_first_post_a_thread_opens_with_its_earliest_reply(fitted, monkeypatch):
+    monkeypatch.setattr("threadtopics.analysis.rows.ROW_GROUP_ROWS", 2)
+    run = fitted.apply(table([("d0", "absent", "bob", 4, BIKE * 3), *ROWS]))
+    thread = run.threads().row(-1, named=True)
+    bread = run.messages["topic"][-1]
+    assert run.messages["topic"][0] != bread
+    # In a tie, the main topic is the opening one.
+    assert (thread["messages"], thread["opening_topic"], thread["main_topic"]) == (2, bread, bread)
+    assert thread["replies_by_others"] == 1
+
+
 def test_the_order_of_rows_changes_nothing(fitted, run):
     assert_frame_equal(fitted.apply(table(ROWS[::-1])).threads().reverse(), run.threads())
 

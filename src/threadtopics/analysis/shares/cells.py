@@ -10,6 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from threadtopics.errors import SettingError
+
 # Bounds the memory that working out an interval takes.
 _MESSAGES_AT_ONCE = 2**17
 
@@ -38,7 +40,7 @@ class Cells:
         return Cells(self.shape, self.key[chosen], self.messages[chosen], weight)
 
     def batches(self, size: int) -> Iterator["Cells"]:
-        return (self[span] for span in _whole_threads(self.key, _bits(*self.shape), size))
+        return (self[span] for span in _spans(self.key, _bits(*self.shape), size))
 
 
 class Parts:
@@ -83,7 +85,7 @@ def cells_of(
     sharers: np.ndarray | None = None,
 ) -> list[Cells]:
     """Leaves out messages whose thread, group or category is -1. `sharers` is as for a `Tally`."""
-    columns, sizes = [(group, shape[0]), (category, shape[1])], np.ones(1)
+    columns, sizes = [(group, shape[0]), (category, shape[1])], np.ones(1, np.intp)
     if sharers is not None:
         # The weight rides in the key, as one plain sort is several times faster than an argsort.
         occurs = np.zeros(sharers.max(initial=0) + 1, bool)
@@ -100,11 +102,24 @@ def cells_of(
         weight = None
         if sharers is not None:
             weight = np.add.reduceat((1 / sizes)[_low_bits(key[span], weight_bits)], starts)
-        return Cells(shape, cell[starts], messages.astype(np.int32), weight)
+        narrowest = np.min_scalar_type(messages.max())
+        return Cells(shape, cell[starts], messages.astype(narrowest), weight)
 
     # Each batch also fills tables of the whole shape.
     at_once = max(_MESSAGES_AT_ONCE, shape[0] * shape[1])
-    return list(map(summed, _whole_threads(key, _bits(*shape) + weight_bits, at_once)))
+    return list(map(summed, _spans(key, _bits(*shape) + weight_bits, at_once)))
+
+
+def sharers_of(group: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """For each message, how many its thread or author has in its group. 1 if either is -1."""
+    n_groups, size = int(group.max(initial=0)) + 1, group.size
+    key = packed(unit, (group, n_groups), (np.arange(size, dtype=np.int32), size))
+    key.sort()
+    key, sharers = key[key.searchsorted(key.dtype.type(0)) :], np.ones(size, np.int32)
+    for span in _spans(key, _bits(size), _MESSAGES_AT_ONCE):
+        lengths = runs_of(key[span] >> _bits(size))[1]
+        sharers[_low_bits(key[span], _bits(size))] = np.repeat(lengths, lengths)
+    return sharers
 
 
 def packed(first: np.ndarray, *columns: tuple[np.ndarray, int]) -> np.ndarray:
@@ -113,7 +128,9 @@ def packed(first: np.ndarray, *columns: tuple[np.ndarray, int]) -> np.ndarray:
     It is negative where any of them is.
     """
     bits = _bits(int(first.max(initial=0)) + 1, *(size for _, size in columns))
-    key = first.astype(np.int32 if bits < 32 else np.int64)
+    if bits > 63:
+        raise SettingError("There are too many groups for so many messages; choose fewer.")
+    key: np.ndarray = first.astype(np.int32 if bits < 32 else np.int64)
     for column, size in columns:
         key <<= _bits(size)
         key |= column
@@ -128,8 +145,8 @@ def runs_of(rising: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return edges[:-1], edges[1:] - edges[:-1]
 
 
-def _whole_threads(key: np.ndarray, bits_below: int, size: int) -> Iterator[slice]:
-    """Spans of about `size` rising keys."""
+def _spans(key: np.ndarray, bits_below: int, size: int) -> Iterator[slice]:
+    """Of about `size` rising keys. Keys that differ only in the `bits_below` stay together."""
     starts = key.searchsorted(key[::size] >> bits_below << bits_below)
     return (slice(*ends) for ends in pairwise(sorted({*starts.tolist(), key.size})))
 

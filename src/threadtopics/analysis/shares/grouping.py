@@ -204,7 +204,8 @@ def _spelled(amounts: set[float]) -> dict[float, str]:
 
 
 def _periods(run: StoredRun, values: pl.LazyFrame, period: str | None, if_empty: str) -> Grouping:
-    times = values.collect().to_series().cast(pl.Datetime("us", "UTC")).dt.replace_time_zone(None)
+    in_utc = pl.col("value").cast(pl.Datetime("us", "UTC")).to_physical()
+    times = values.select(in_utc).collect(engine="streaming").to_series().cast(pl.Datetime("us"))
     if times.null_count() == len(times):
         raise SettingError(if_empty)
     span = usual_span(times)
@@ -214,8 +215,11 @@ def _periods(run: StoredRun, values: pl.LazyFrame, period: str | None, if_empty:
     if len(starts) > _MOST_PERIODS:
         raise SettingError(f"The dates span {len(starts):,} {period}s; choose a longer period.")
     ends = starts.extend_constant(None, 1).fill_null(starts.dt.offset_by(PERIODS[period])[-1])
-    codes = ends.to_physical().search_sorted(times.to_physical().fill_null(0), "right")
-    codes = codes.cast(pl.Int32).to_numpy() - 1
+    places = (
+        ends.to_physical().search_sorted(chunk.to_physical().fill_null(0), "right").cast(pl.Int16)
+        for chunk in times.get_chunks()
+    )
+    codes = pl.concat(places).to_numpy().astype(np.int32) - 1
     codes[codes < 0] = len(starts)
     codes[times.is_null().to_numpy()] = len(starts) + 1
     return Grouping(

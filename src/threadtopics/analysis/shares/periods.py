@@ -1,6 +1,5 @@
 """Calendar periods: which suits a span of dates, and what each is called."""
 
-import numpy as np
 import polars as pl
 
 # Shortest first, with the duration as polars writes it.
@@ -22,7 +21,8 @@ _THREADS_A_PERIOD = 12
 
 def usual_span(times: pl.Series) -> pl.Series:
     """The first and last time, ignoring a few that lie far from all the rest, such as 1970."""
-    known = np.sort(times.drop_nulls().to_physical().to_numpy())
+    known = times.drop_nulls().to_physical().to_numpy(writable=True)
+    known.sort()
     few = max(known.size // 50, min(known.size // 10, 5))
     early, late = int(known[few]), int(known[-1 - few])
     reach = max(2 * (late - early), 31 * _DAY)

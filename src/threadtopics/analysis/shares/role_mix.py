@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from threadtopics.analysis.shares.shares import columns_of
-from threadtopics.analysis.shares.weighting import Weighting, topic_places
+from threadtopics.analysis.shares.weighting import Weighting, array_of, topic_places
 from threadtopics.discourse.roles.classifier import ROLES
 from threadtopics.errors import SettingError
 from threadtopics.store.manifest import Manifest
@@ -40,7 +40,7 @@ def mix_of(run: StoredRun, role: np.ndarray, weighting: Weighting) -> pl.DataFra
 def role_places(run: StoredRun) -> np.ndarray:
     """The place in `ROLES` of each message's role, or -1."""
     place = pl.col("role").cast(pl.Enum(ROLES)).to_physical().cast(pl.Int8).fill_null(-1)
-    return run.scan_messages().select(place).collect(engine="streaming").to_series().to_numpy()
+    return array_of(run.scan_messages().select(place))
 
 
 def measured_reliability(manifest: Manifest) -> dict[str, dict[str, Any]]:

@@ -15,7 +15,13 @@ import polars as pl
 from threadtopics.analysis.shares.grouping import DEEPEST, DEPTHS
 from threadtopics.analysis.shares.intervals import Estimate
 from threadtopics.analysis.shares.shares import columns_of
-from threadtopics.analysis.shares.weighting import Counted, Weighting, numbers, places_by_id
+from threadtopics.analysis.shares.weighting import (
+    Counted,
+    Weighting,
+    array_of,
+    numbers,
+    places_by_id,
+)
 from threadtopics.errors import SettingError, option
 from threadtopics.store.stored_run import StoredRun
 
@@ -48,10 +54,7 @@ class Links:
     def __init__(self, run: StoredRun, weight: str = "message") -> None:
         self._run, self._count = run.by_topic(), Weighting(run, weight).count
         self._ids = {
-            prefix: [
-                numbers(self._run, f"{end}{prefix}topic").astype(np.int16)
-                for end in ("parent_", "")
-            ]
+            prefix: [numbers(self._run, f"{end}{prefix}topic", pl.Int16) for end in ("parent_", "")]
             for prefix in ("", "own_")
         }
         parent, reply = self._ids[""]
@@ -107,12 +110,12 @@ class Links:
 
     def staying(self, run: StoredRun) -> pl.DataFrame:
         count, n_topics = self._count, run.topics.height
-        links = {prefix: self._places(run, prefix) for prefix in self._ids}
-        parent, reply = links[""]
+        depths = self._depths
+        parent, reply = links = self._places(run)
         parents = count(reply.clip(max=0), parent, (1, n_topics)).share[0]
 
         def stays(prefix: str, group: np.ndarray, n_groups: int) -> dict[str, pl.Series]:
-            parent, reply = links[prefix]
+            parent, reply = self._places(run, prefix) if prefix else links
             is_move = (parent != reply).view(np.int8)
             counted = count(_only((parent | reply) >= 0, group), is_move, (n_groups, 2))
             first = Estimate(*(part[:, 0] for part in vars(counted.shares()).values()))
@@ -127,19 +130,16 @@ class Links:
             columns |= stays("", group, len(names)) | stays("own_", group, len(names))
             return pl.DataFrame(columns | shuffled | columns_of(rates, "rate", "shift_"))
 
-        return pl.concat(table(*each) for each in self._depths).filter(pl.col("replies") > 0)
+        return pl.concat(table(*each) for each in depths).filter(pl.col("replies") > 0)
 
     @cached_property
     def _depths(self) -> list[tuple[list[str], np.ndarray, Estimate]]:
         """All depths as one group, then apart: the names, each message's group, the shift rates."""
-        step = (pl.col("shift_probability") * _STEPS).round().cast(pl.Int16).fill_null(-1)
-        shift = self._run.scan_structure().select(step).collect(engine="streaming").to_series()
-        parent, reply = self._ids[""]
-        steps, chances = (
-            _only((parent | reply) >= 0, shift.to_numpy()),
-            np.linspace(0, 1, _STEPS + 1),
-        )
-        depth = numbers(self._run, "depth").clip(max=DEEPEST).astype(np.int8) - 1
+        step = (pl.col("shift_probability") * _STEPS).round().cast(pl.Int16)
+        is_linked = pl.all_horizontal(pl.col("topic", "parent_topic").is_not_null())
+        structure, chances = self._run.scan_structure(), np.linspace(0, 1, _STEPS + 1)
+        steps = array_of(structure.select(pl.when(is_linked).then(step).fill_null(-1)))
+        depth = array_of(structure.select(pl.col("depth").clip(0, DEEPEST).cast(pl.Int8) - 1))
         return [
             (names, group, self._count(group, steps, (len(names), chances.size)).means(chances))
             for names, group in ((["all"], np.zeros_like(depth)), (DEPTHS[1:], depth))

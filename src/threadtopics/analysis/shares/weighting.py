@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from threadtopics.analysis.shares.cells import packed, runs_of
+from threadtopics.analysis.shares.cells import sharers_of
 from threadtopics.analysis.shares.intervals import Estimate, Tally
 from threadtopics.errors import SettingError, option
 from threadtopics.store.stored_run import StoredRun
@@ -84,7 +84,7 @@ class Weighting:
             return Counted([Tally(group, thread, category, shape, once=self._weight == "thread")])
         author = self._author[rows]
         group = np.where((author < 0) | (category < 0), -1, group)
-        by_thread = Tally(group, thread, category, shape, _sharers(group, author))
+        by_thread = Tally(group, thread, category, shape, sharers_of(group, author))
         return Counted([by_thread, Tally(group, author, category, shape, once=True)])
 
     def select(
@@ -95,7 +95,11 @@ class Weighting:
         if self._author is not None:
             kept &= self._author[rows] >= 0
         units = [unit[rows][kept] for unit in (self._thread, self._author) if unit is not None]
-        return kept, units, None if self._weight == "message" else _sharers(group[kept], units[-1])
+        return (
+            kept,
+            units,
+            None if self._weight == "message" else sharers_of(group[kept], units[-1]),
+        )
 
 
 def weightings_of(run: StoredRun) -> dict[str, Weighting]:
@@ -104,14 +108,18 @@ def weightings_of(run: StoredRun) -> dict[str, Weighting]:
     return {weight: Weighting(run, weight, thread) for weight in weights}
 
 
-def numbers(run: StoredRun, column: str) -> np.ndarray:
+def numbers(run: StoredRun, column: str, dtype: type[pl.DataType] = pl.Int32) -> np.ndarray:
     """A column of the run's structure, with -1 for null."""
-    return run.scan_structure().select(pl.col(column).fill_null(-1)).collect()[column].to_numpy()
+    return array_of(run.scan_structure().select(pl.col(column).cast(dtype).fill_null(-1)))
+
+
+def array_of(column: pl.LazyFrame) -> np.ndarray:
+    return column.collect(engine="streaming").to_series().to_numpy()
 
 
 def topic_places(run: StoredRun, column: str) -> np.ndarray:
     """For a column of topic ids, each one's place in `run.topic_ids`, or -1."""
-    return places_by_id(run).astype(np.int32)[numbers(run.by_topic(), column)]
+    return places_by_id(run).astype(np.int32)[numbers(run.by_topic(), column, pl.Int16)]
 
 
 def places_by_id(run: StoredRun) -> np.ndarray:
@@ -136,25 +144,9 @@ def author_numbers(run: StoredRun) -> np.ndarray:
             "The messages have no authors, so they cannot be weighted by author; name that column "
             f"with {option('author')} when fitting."
         )
-    hashes = author_hashes(run)
-    order = hashes.argsort()
-    hashes.sort()
-    number = np.zeros(order.size, np.int32)
-    number[order[1:]] = np.cumsum(hashes[1:] != hashes[:-1], dtype=np.int32)
-    return number if hashes[0] else number - 1
-
-
-def author_hashes(run: StoredRun) -> np.ndarray:
-    """Quicker to get than `author_numbers`. A message without an author has 0."""
+    # In the order of the hashes, which unlike that of the rows is always the same.
     author = pl.col("author")
-    hashes = run.scan_messages().select(pl.when(author.is_null()).then(0).otherwise(author.hash()))
-    return hashes.collect(engine="streaming").to_series().to_numpy(writable=True)
-
-
-def _sharers(group: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    """For each message, how many its thread or author has in its group."""
-    key = packed(unit, (group, int(group.max(initial=0)) + 1))
-    order = key.argsort()
-    lengths = runs_of(key[order])[1]
-    key[order] = np.repeat(lengths.astype(np.int32), lengths)
-    return key.astype(np.int32, copy=False)
+    hashes = run.scan_messages().select(pl.when(author.is_not_null()).then(author.hash()))
+    ranks = hashes.drop_nulls().unique().sort("author").with_row_index().collect(engine="streaming")
+    ranked = hashes.join(ranks.lazy(), "author", "left", maintain_order="left")
+    return array_of(ranked.select(pl.col("index").cast(pl.Int32).fill_null(-1)))

@@ -6,13 +6,19 @@ import polars as pl
 from threadtopics.analysis.rows import messages_at
 from threadtopics.analysis.shares.cells import Parts, cells_of
 from threadtopics.analysis.shares.role_mix import role_places
-from threadtopics.analysis.shares.weighting import author_hashes, has_authors, numbers, places_by_id
+from threadtopics.analysis.shares.weighting import (
+    author_numbers,
+    has_authors,
+    numbers,
+    places_by_id,
+)
 from threadtopics.discourse.roles.classifier import ROLES
 from threadtopics.store.stored_run import StoredRun
 
 # A mark inside a word, as in a link, is none.
 _QUESTION_MARK = r"[?？؟](?:[^\w=&/]|$)|[？؟]|\?[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]"
 _ENDS_AS_QUESTION = r"[?？؟]\W*$"
+_NOBODY = pl.lit(None, pl.UInt64)
 
 
 class Threads:
@@ -24,15 +30,16 @@ class Threads:
         parent, role = numbers(run, "parent_row"), role_places(run)
         roots = _roots(run, np.flatnonzero(parent < 0), thread)
         openings = _openings(run, roots)
+        # The rows of the openings, rising, and the numbers of their threads.
         self._rows, self._order = openings["row"].to_numpy(), openings["thread"].to_numpy()
 
         # Whether each message is a reply by someone other than the thread's opener.
         self.is_answer = parent >= 0
         self.is_answer[roots["row"].to_numpy()] = roots["is_reply"].to_numpy()
         if has_authors(run):
-            person, opener = author_hashes(run), np.empty(openings.height, np.uint64)
+            person, opener = author_numbers(run), np.empty(openings.height, np.int32)
             opener[self._order] = person[self._rows]
-            self.is_answer &= (person != opener[thread]) | (person == 0)
+            self.is_answer &= (person != opener[thread]) | (person < 0)
             del person
 
         in_a_row = chain_lengths(parent, role == ROLES.index("disputes"))
@@ -54,7 +61,7 @@ class Threads:
             longest_dispute=if_roles(longest[self._order].astype(np.int64)),
             has_first_post=~pl.col("is_reply"),
         )
-        self._topic, self._parent = numbers(run, "topic").astype(np.int16), parent
+        self._topic, self._parent = numbers(run, "topic", pl.Int16), parent
         self._depth = numbers(run, "depth")
 
     def table(self, run: StoredRun) -> pl.DataFrame:
@@ -64,10 +71,8 @@ class Threads:
         turns = np.flatnonzero((place != above) & ((place | above) >= 0) & (self._parent >= 0))
         first_turn = np.full(self._order.size, place.size, np.int32)
         np.minimum.at(first_turn, self._thread[turns], self._depth[turns])
-        ids, n_turns = (
-            pl.Series([*run.topic_ids.tolist(), None], dtype=pl.Int32),
-            self._count(turns),
-        )
+        ids = pl.Series([*run.topic_ids.tolist(), None], dtype=pl.Int32)
+        n_turns = self._count(turns)
         return self._table.with_columns(
             opening_topic=ids.gather(place[self._rows]),
             main_topic=ids.gather(self._main_places(place, run.topic_ids.size)),
@@ -81,8 +86,8 @@ class Threads:
         opening[self._order] = place[self._rows]
         for cells in cells_of(np.zeros(place.size, np.int8), self._thread, place, (1, n_topics)):
             parts, thread = Parts(cells, once=False), cells.thread
-            votes = 2 * cells.messages + (parts.category == opening[thread])
-            np.maximum.at(best, thread, votes * np.int64(n_topics) - parts.category)
+            votes = 2 * cells.messages.astype(np.int64) + (parts.category == opening[thread])
+            np.maximum.at(best, thread, votes * n_topics - parts.category)
         return np.where(best > 0, -best % n_topics, -1)[self._order]
 
     def _count(self, messages: np.ndarray | slice) -> pl.Series:
@@ -93,13 +98,12 @@ class Threads:
 
 def thread_table(run: StoredRun) -> pl.DataFrame:
     """The columns that `Run.threads` describes, after `row`: that of the opening message."""
-    threads, messages, time = Threads(run), run.scan_messages(), pl.col("time")
-    table = threads.table(run)
-    person = pl.col("author").hash() if has_authors(run) else pl.lit(0)
-    is_known = pl.col("author").is_not_null() if has_authors(run) else False
+    threads, time = Threads(run), pl.col("time")
+    table, author = threads.table(run), pl.col("author")
+    person = pl.when(author.is_not_null()).then(author.hash()) if has_authors(run) else _NOBODY
     parts = [
         run.scan_structure().select("thread", "depth"),
-        messages.select("id", person=pl.when(is_known).then(person), time=_time(run)),
+        run.scan_messages().with_columns(_time(run), person=person).select("time", "person"),
         pl.LazyFrame({"is_answer": threads.is_answer}),
     ]
     totals = (

@@ -47,6 +47,6 @@ class Threads(Contents):
         6
         """
         from threadtopics.analysis.threads.patterns import outcomes
-        from threadtopics.analysis.threads.table import thread_table
+        from threadtopics.analysis.threads.table import Threads
 
-        return outcomes(self.stored, thread_table(self.stored))
+        return outcomes(self.stored, Threads(self.stored).table(self.stored))

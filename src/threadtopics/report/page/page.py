@@ -33,8 +33,8 @@ from threadtopics.store.stored_run import StoredRun
 
 # As many as styles/base.css defines.
 _COLOURS = 16
-# In a larger run, two parts of the page at once would take too much memory.
-_MOST_MESSAGES_FOR_THREADS = 500_000
+# A part takes up to 40 bytes a message, and the largest is half of the work.
+_PARTS_AT_ONCE = 2
 
 
 def write_report(
@@ -76,8 +76,7 @@ def page_data(
         "mostInATree": MOST_MESSAGES,
     }
     by_theme: dict[str, Any] = {}
-    jobs = 2 if run.manifest.ledger["messages"] <= _MOST_MESSAGES_FOR_THREADS else 1
-    for part in ordered_map(call, parts, jobs, waiting=len(parts)):
+    for part in ordered_map(call, parts, _PARTS_AT_ONCE, waiting=len(parts)):
         for level, found in zip((data, by_theme), part, strict=False):
             level.update(found)
     return data | {"themes": themes(run, by_theme) if by_theme else None}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from threadtopics.analysis.shares.weighting import numbers
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.store.stored_run import StoredRun
 
@@ -30,8 +31,7 @@ class Sample:
 
     def __init__(self, run: StoredRun) -> None:
         self._blocks = run.blocks
-        labels = run.scan_structure().select(pl.col("topic", "own_topic").fill_null(-1))
-        self._topic, self._own_topic = labels.cast(pl.Int16).collect().to_numpy().T
+        self._topic, self._own_topic = (numbers(run, n, pl.Int16) for n in ("topic", "own_topic"))
         self.first: list[LabelledBlock] = []
         self.messages = threads = 0
         for block in self.rest():
