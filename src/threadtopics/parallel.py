@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from typing import TypeVar
@@ -30,7 +30,8 @@ def ordered_map(
 
     By default that is two for each thread. Many short calls run faster on one `pool` of their own.
     """
-    if jobs == 1:
+    # A new thread costs more than a small task, as polars compiles its patterns anew in each.
+    if jobs == 1 or (isinstance(items, Sized) and len(items) == 1):
         yield from map(function, items)
         return
     abandoned = threading.Event()

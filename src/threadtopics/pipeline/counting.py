@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from threadtopics.pipeline.encoding import Repeats, table_from_array
-from threadtopics.store.block_files import block_path, load_block_column
+from threadtopics.pipeline.encoding import Repeats, table_from_array, words_path
+from threadtopics.store.files.packed import load_packed
 from threadtopics.text.hashes import frequent
 from threadtopics.text.language import language_codes
 
@@ -60,4 +60,4 @@ def boilerplate_ledger(folder: Path, n_blocks: int) -> dict[str, Any]:
 
 
 def _columns(folder: Path, n_blocks: int, name: str) -> Iterator[np.ndarray]:
-    return (load_block_column(block_path(folder, index), name) for index in range(n_blocks))
+    return (load_packed(words_path(folder, index), name)[name] for index in range(n_blocks))

@@ -14,7 +14,7 @@ from threadtopics.discourse.roles.context import Trees
 from threadtopics.offsets import offsets_of
 from threadtopics.pipeline.linking import read_partition
 from threadtopics.store.block_files import block_path, save_block
-from threadtopics.store.files.arrays import load_arrays, save_arrays
+from threadtopics.store.files.packed import load_packed, save_packed
 from threadtopics.text.boilerplate import count_passages
 from threadtopics.text.hashes import look_up
 from threadtopics.text.language import language_codes
@@ -69,9 +69,13 @@ class EncodeJob:
     templates: Repeats
 
 
+def words_path(folder: Path, index: int) -> Path:
+    return folder / f"{index:06}.packed"
+
+
 def split_block(index: int, job: SplitJob) -> int:
     """Split one block into words, and detect its leaders and roles while the text is at hand."""
-    if block_path(job.split, index).exists():
+    if words_path(job.split, index).exists():
         return index
     messages = read_partition(job.partitioned, index)
     threads = split_threads(messages, job.rules)
@@ -85,7 +89,7 @@ def split_block(index: int, job: SplitJob) -> int:
         language, trees = language_codes(threads.language), Trees(threads.parent, threads.thread)
         arrays[ROLE_CHANCES] = job.roles.chances(messages["text"], language, trees)
     arrays["fingerprint"] = _fingerprints(text)
-    save_arrays(block_path(job.split, index), arrays)
+    save_packed(words_path(job.split, index), arrays)
     return index
 
 
@@ -94,7 +98,7 @@ def sample_threads(folder: Path, blocks: Iterable[int]) -> SplitThreads:
     parts: list[SplitThreads] = []
     n_threads = n_messages = 0
     for index in blocks:
-        part = _threads(load_arrays(block_path(folder, index)))
+        part = _threads(load_packed(words_path(folder, index)))
         parent = np.where(part.parent < 0, -1, part.parent + n_messages)
         parts.append(replace(part, thread=part.thread + n_threads, parent=parent))
         n_threads, n_messages = n_threads + part.thread[-1] + 1, n_messages + parent.size
@@ -106,7 +110,7 @@ def sample_threads(folder: Path, blocks: Iterable[int]) -> SplitThreads:
 
 def sort_block(index: int, job: SortJob) -> None:
     """Find the tokens of one block that count, and tally them and those that were set aside."""
-    split = load_arrays(block_path(job.split, index))
+    split = load_packed(words_path(job.split, index))
     threads = _threads(split)
     text, tokens = threads.text, job.rules.sort_tokens(threads)
     masks = tokens.set_aside
@@ -131,11 +135,11 @@ def sort_block(index: int, job: SortJob) -> None:
     # A repost that was set aside whole must not also discount the post that it copies.
     arrays["counted_fingerprint"] = split["fingerprint"] * (n_kept > 0)
     arrays["template"] = template_fingerprints(text, tokens.kept, job.common_pairs)
-    save_arrays(block_path(job.sorted, index), arrays)
+    save_packed(words_path(job.sorted, index), arrays)
 
 
 def encode_block(index: int, job: EncodeJob) -> None:
-    arrays = load_arrays(block_path(job.sorted, index))
+    arrays = load_packed(words_path(job.sorted, index))
     spellings = table_from_array(arrays["spellings"]).to_series()
     offsets, word_ids = job.vocabulary.encode(spellings, arrays["offsets"], arrays["ids"])
     unknown = np.diff(arrays["offsets"] - offsets)

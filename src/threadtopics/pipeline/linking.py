@@ -23,7 +23,7 @@ from threadtopics.readers.checks.names_met import NamesMet
 from threadtopics.readers.contract import ReadLog, ReadOptions
 from threadtopics.readers.parts import Outcome, Part
 from threadtopics.readers.registry import read_spread
-from threadtopics.store.files.arrays import load_arrays, save_arrays
+from threadtopics.store.files.packed import load_packed, save_packed
 from threadtopics.store.input_names import save_names
 from threadtopics.text.rules import TextSettings, split_threads
 from threadtopics.threads.conflicts import check_ids
@@ -45,11 +45,11 @@ def spool_of(scratch: Scratch) -> Spool:
 
 
 def load_forest(scratch: Scratch) -> Forest:
-    return Forest(**load_arrays(scratch.folder / "forest.npz"))
+    return Forest(**load_packed(scratch.folder / "forest.packed"))
 
 
 def save_forest(scratch: Scratch, forest: Forest) -> None:
-    save_arrays(scratch.folder / "forest.npz", vars(forest))
+    save_packed(scratch.folder / "forest.packed", vars(forest))
 
 
 def load_numbered(scratch: Scratch) -> np.ndarray:

@@ -22,8 +22,8 @@ from threadtopics.pipeline import counting, encoding, linking
 from threadtopics.progress import progress
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.block_files import BlockFiles
-from threadtopics.store.files.arrays import load_arrays, save_arrays
 from threadtopics.store.files.layout import CORPUS
+from threadtopics.store.files.packed import load_packed, save_packed
 from threadtopics.text.near_copies import CommonPairs, common_pairs
 from threadtopics.text.phrases import Phrase, find_phrases
 from threadtopics.text.rules import SplitThreads, TextSettings, WordRules, learn_rules
@@ -31,7 +31,7 @@ from threadtopics.text.vocabulary import Vocabulary, build_vocabulary, grown_voc
 from threadtopics.text.words import SplitText
 from threadtopics.threads.ledger import Ledger
 
-_LANGUAGES = "languages.npz"
+_LANGUAGES = "languages.packed"
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def build_corpus(
             deque(done, 0)
         scratch.discard("partitioned")
         language = counting.languages_by_row(split, n_blocks, linked["ledger"]["messages"])
-        save_arrays(scratch.folder / _LANGUAGES, {"language": language})
+        save_packed(scratch.folder / _LANGUAGES, {"language": language})
 
         sorted_ = scratch.subfolder("words/sorted")
         vocabulary, choices, phrases = _settle_words(
@@ -223,7 +223,7 @@ def inspect_inputs(inputs: Sequence[Any], read: ReadOptions) -> Ledger:
 
 def load_languages(scratch: Scratch) -> np.ndarray:
     """The number of each kept row's detected language."""
-    return load_arrays(scratch.folder / _LANGUAGES)["language"]
+    return load_packed(scratch.folder / _LANGUAGES)["language"]
 
 
 def _counted(blocks: Iterable[int], advance: Callable[[float], None]) -> Generator[int, None, None]:

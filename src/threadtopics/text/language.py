@@ -123,15 +123,13 @@ def _evidence(text: SplitText) -> np.ndarray:
     spellings = text.spellings
     evidence = np.zeros((len(spellings), len(languages())), np.float32)
     numbers = {code: number for number, code in enumerate(languages())}
-    listed = (
-        text.facts.select(word="plain")
-        .with_row_index()
-        .join(stop_lists().filter(pl.col("language").is_in(list(numbers))), on="word")
-    )
-    columns = listed["language"].replace_strict(numbers, return_dtype=pl.Int32)
-    evidence[listed["index"].to_numpy(), columns.to_numpy()] = listed["evidence"].to_numpy()
+    listed = text.facts["plain"].to_frame("word").with_row_index().join(_stop_evidence(), on="word")
+    rows, columns, amounts = (listed[name].to_numpy() for name in ("index", "number", "evidence"))
+    evidence[rows, columns] = amounts
     _add_matches(evidence, spellings, np.arange(len(spellings)), "spelling", _SPELLING, numbers)
     special = spellings.str.contains("[^ -~]").arg_true().to_numpy()
+    if not special.size:
+        return evidence
     words = spellings.gather(special)
     scripts, script_of = _scripts(words.str.head(1))
     # A lone Greek or Cyrillic letter is a symbol, or part of a face.
@@ -145,6 +143,13 @@ def _evidence(text: SplitText) -> np.ndarray:
         ours = {code: numbers[code] for code in codes}
         _add_matches(evidence, spellings, special[in_script], "letters", _LETTERS, ours)
     return evidence
+
+
+@cache
+def _stop_evidence() -> pl.DataFrame:
+    """Each stop `word`, the `number` of its language and its `evidence`."""
+    numbers = pl.DataFrame({"language": list(languages())}).with_row_index("number")
+    return stop_lists().join(numbers, on="language").drop("language")
 
 
 def _add_matches(

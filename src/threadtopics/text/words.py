@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from string import digits
 
 import numpy as np
@@ -268,7 +268,12 @@ def _for_alphabet(pattern: str, strings: pl.Series) -> str:
     The classes of all scripts are slow to compile, and make the search four times as slow.
     """
     written = strings.filter(~is_ascii(strings)).str.join("").item()
-    alphabet = pl.Series(sorted(set(written).union(map(chr, range(128)), "\u0301")))
+    return _with_classes(pattern, frozenset(written))
+
+
+@lru_cache(maxsize=16)
+def _with_classes(pattern: str, written: frozenset[str]) -> str:
+    alphabet = pl.Series(sorted(written.union(map(chr, range(128)), "\u0301")))
     for kind in (r"\p{L}", r"\p{M}", r"\p{N}"):
         edges = np.flatnonzero(np.diff(alphabet.str.contains(kind), prepend=0, append=0))
         ranges = zip(alphabet[edges[::2]], alphabet[edges[1::2] - 1], strict=True)
