@@ -21,7 +21,7 @@ from threadtopics.store.files.layout import (
     STRUCTURE,
     TOPICS_CSV,
 )
-from threadtopics.store.files.replace import table_hashes
+from threadtopics.store.files.replace import table_hash
 from threadtopics.store.files.spreadsheet import write_csv
 from threadtopics.store.manifest import Manifest, read_manifest
 from threadtopics.store.messages import with_all_labels
@@ -175,9 +175,9 @@ def topic_table(rows: list[dict[str, Any]]) -> pl.DataFrame:
 
 
 def write_topics(folder: Path, manifest: Manifest) -> None:
-    """topics.csv, and the manifest with the hashes of the tables that are new in `folder`."""
+    """topics.csv, and the manifest with its hash."""
     table = topic_table(own_rows(manifest, manifest.topic_map()))
     table = table.with_columns(pl.col("words").list.join(", "), pl.col(pl.Float64).round(6))
     write_csv(table, folder / TOPICS_CSV)
-    tables = manifest.tables | table_hashes(folder)
+    tables = manifest.tables | table_hash(folder, TOPICS_CSV)
     msgspec.structs.replace(manifest, tables=tables).save(folder / MANIFEST)

@@ -1,17 +1,21 @@
 """Write the files of a run that follow from its model, its labels and its edits."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import call
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
+from threadtopics.analysis.shares.weighting import array_of
 from threadtopics.analysis.themes import broad_word_ids
 from threadtopics.analysis.top_words import names_from, shown_words
 from threadtopics.analysis.word_spread import WordUses, count_uses, naming_word_ids
 from threadtopics.execution.scratch import Scratch
 from threadtopics.execution.workers import Workers
+from threadtopics.parallel import ordered_map
 from threadtopics.pipeline.labelling import Labels
 from threadtopics.pipeline.linking import load_forest, spool_of
 from threadtopics.pipeline.message_table import MessageTable, TablePart
@@ -19,7 +23,8 @@ from threadtopics.pipeline.prepare import load_languages
 from threadtopics.progress import progress
 from threadtopics.report.page.page import write_report
 from threadtopics.store.block_files import BlockFiles
-from threadtopics.store.files.layout import CORPUS, MODEL, REPORT, SPLITS, STRUCTURE
+from threadtopics.store.files.layout import CORPUS, MESSAGES_CSV, MODEL, REPORT, SPLITS, STRUCTURE
+from threadtopics.store.files.replace import table_hash
 from threadtopics.store.fitted import Fitted
 from threadtopics.store.manifest import Manifest, TopicRecord
 from threadtopics.store.messages import theme_of, with_csv, write_messages, write_parquet
@@ -133,12 +138,18 @@ def _write_topics(
     topic_map = manifest.topic_map()
     topic_word = labeller_of(fitted, topic_map).topic_word()
     structure = pl.scan_parquet(folder / STRUCTURE, glob=False, hive_partitioning=False)
-    leading = uses = None
-    if manifest.settings["text"]["names_from_messages"]:
+
+    def count_words() -> WordUses | None:
+        if not manifest.settings["text"]["names_from_messages"]:
+            return None
         place = pl.col("topic").replace_strict(topic_map.ids, range(sizes.size), default=-1)
-        places = structure.select(place.cast(pl.Int32)).collect().to_series().to_numpy()
-        uses = count_uses(blocks, places, *topic_word.shape)
-        leading = naming_word_ids(uses)
+        return count_uses(
+            blocks, array_of(structure.select(place.cast(pl.Int16))), *topic_word.shape
+        )
+
+    passes: list[Callable[[], Any]] = [count_words, lambda: table_hash(folder, MESSAGES_CSV)]
+    uses, hashed = ordered_map(call, passes, len(passes))
+    leading = uses and naming_word_ids(uses)
     lists = shown_words(topic_word, fitted.vocabulary, fitted.phrases, WORDS_A_TOPIC, leading)
     members = topic_map.members().values()
     lists = [
@@ -154,7 +165,8 @@ def _write_topics(
     themes = _theme_records(topics, manifest, topic_word, fitted)
     by_theme = structure.with_columns(theme_of(pl.col("topic"), topic_map.theme_of))
     topics, themes = with_threads(topics, structure), with_threads(themes, by_theme)
-    write_topics(folder, replace(manifest, topics=topics, themes=themes))
+    tables = manifest.tables | hashed
+    write_topics(folder, replace(manifest, topics=topics, themes=themes, tables=tables))
     return uses
 
 

@@ -9,11 +9,15 @@ from threadtopics.analysis.scores.stability import topic_stability
 
 def run_with(topics, words):
     sizes = [topics.count(topic) for topic in range(len(words))]
-    return SimpleNamespace(
-        topic_ids=np.arange(len(words)),
-        topics=pl.DataFrame({"messages": sizes, "words": [text.split() for text in words]}),
+    ids, lists = np.arange(len(words)), [text.split() for text in words]
+    run = SimpleNamespace(
+        level="topic",
+        topic_ids=ids,
+        topics=pl.DataFrame({"topic": ids, "messages": sizes, "words": lists}),
         scan_structure=lambda: pl.LazyFrame({"topic": topics}),
+        by_topic=lambda: run,
     )
+    return run
 
 
 def test_stability_is_the_mean_overlap_with_the_best_match():

@@ -65,8 +65,9 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         shutil.copyfile(source, target)
 
 
-def table_hashes(folder: Path) -> dict[str, str]:
-    return {name: file_hash(folder / name) for name in _TABLES if (folder / name).exists()}
+def table_hash(folder: Path, name: str) -> dict[str, str]:
+    """An entry for `Manifest.tables`, if the table is there."""
+    return {name: file_hash(folder / name)} if (folder / name).exists() else {}
 
 
 def move_in(finished: Path, target: Path, names: Iterable[str] = OWN_NAMES) -> None:
