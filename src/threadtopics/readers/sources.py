@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -16,9 +16,10 @@ from threadtopics.readers.checks.plain_text import is_markup, is_table
 from threadtopics.readers.contract import BATCH_ROWS, ROW, Chunk, Record
 from threadtopics.readers.csv.delimited import find_layout, read_delimited
 from threadtopics.readers.files.content import File
+from threadtopics.readers.json.columnar import uniform_table
 from threadtopics.readers.json.documents import read_document
 from threadtopics.readers.json.flatten import columns_of, plain_table
-from threadtopics.readers.json.lines import too_deep
+from threadtopics.readers.json.lines import AsTable, too_deep
 from threadtopics.readers.json.nesting import Unnester
 from threadtopics.readers.json.records import json_layout, read_fields, read_records
 from threadtopics.readers.reading import Reading
@@ -73,7 +74,7 @@ class Source:
     def records(self, reading: Reading) -> Iterator[Chunk]:
         """Objects, or a table's rows as objects."""
         if self.file and self.is_json:
-            for chunk in self._chunks(self.file, reading):
+            for chunk in cast(Iterator[Chunk], self._chunks(self.file, reading)):
                 if reading.log.names:
                     reading.log.names.add_records(chunk[0])
                 yield chunk
@@ -97,7 +98,7 @@ class Source:
             frames = _joined(read_fields(self.file, [*fields, *people], reading), self.name)
             return (frame.drop(people) for frame in _shown(frames, reading))
         if self.file and self.is_json:
-            chunks = self._chunks(self.file, reading)
+            chunks = self._chunks(self.file, reading, uniform_table)
             frames = (self._frame(chunk, reading) for chunk in chunks)
             return frames if reading.sample_rows else _joined(frames, self.name)
         if self.container == "csv":
@@ -130,12 +131,19 @@ class Source:
                 for records, _ in self.records(reading.ahead()):
                     reading.log.names.add_records(records, self.file.path.stem)
 
-    def _chunks(self, file: File, reading: Reading) -> Iterator[Chunk]:
+    def _chunks(
+        self, file: File, reading: Reading, as_table: AsTable | None = None
+    ) -> Iterator[Chunk | pl.DataFrame]:
         self.state_encoding(reading)
-        yield from read_records(file, self.container, reading)
+        yield from read_records(file, self.container, reading, as_table)
 
-    def _frame(self, chunk: Chunk, reading: Reading) -> pl.DataFrame:
-        (records, lines), names = chunk, reading.log.names
+    def _frame(self, chunk: Chunk | pl.DataFrame, reading: Reading) -> pl.DataFrame:
+        names = reading.log.names
+        if isinstance(chunk, pl.DataFrame):
+            if names:
+                names.add_flat_records(chunk.drop(ROW))
+            return chunk
+        records, lines = chunk
         if (table := plain_table(records)) is not None:
             if names:
                 names.add_flat_records(table)

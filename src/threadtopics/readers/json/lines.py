@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -12,6 +12,7 @@ import msgspec
 import polars as pl
 
 from threadtopics.errors import InputError
+from threadtopics.parallel import ordered_map
 from threadtopics.readers.checks import limits
 from threadtopics.readers.contract import ROW
 from threadtopics.readers.files.content import HEAD_BYTES, File
@@ -22,9 +23,11 @@ from threadtopics.readers.reading import Reading
 DECORATION = ("//", "#", "```")
 _BLOCK_BYTES = 4 * limits.MEGABYTE
 _LAST_COMMA = re.compile(r",\s{0,9}\}$")
-_HAS_NUL = pl.all().str.contains("\0", literal=True).any()
 _DAMAGED = object()
 _decode = msgspec.json.Decoder().decode
+
+# Is given a block and the number of its lines.
+AsTable = Callable[[bytes, int], pl.DataFrame | None]
 
 
 def is_json_lines(head: str) -> bool:
@@ -38,83 +41,75 @@ def is_json_lines(head: str) -> bool:
     return (lines[0][0] in "{[" and _is_json(lines[0].rstrip(","))) or objects * 2 >= len(lines)
 
 
-def read_lines(file: File, reading: Reading) -> Iterator[tuple[list[Any], list[int]]]:
-    """Yield chunks of values with their line numbers."""
-    reader = LineReader(file, reading)
-    return map(reader.decode, reader.blocks())
+def read_lines(
+    file: File, reading: Reading, as_table: AsTable | None = None
+) -> Iterator[tuple[list[Any], list[int]] | pl.DataFrame]:
+    """Yield values with their line numbers, or the table that `as_table` makes of their block."""
+
+    def tried(numbered: tuple[bytes, range]) -> tuple[bytes, range, pl.DataFrame | None]:
+        block, numbers = numbered
+        return block, numbers, as_table(block, len(numbers)) if as_table else None
+
+    jobs = 2 if as_table and not reading.sample_rows and file.size > HEAD_BYTES else 1
+    seen = 0
+    for block, numbers, table in ordered_map(tried, _blocks(file), jobs):
+        if table is None:
+            values, lines, seen = _decoded(block, numbers, file, reading, seen)
+            yield values, lines
+        else:
+            seen += table.height
+            rows = pl.int_range(numbers.start, numbers.stop, dtype=pl.Int64, eager=True)
+            yield table.hstack([rows.alias(ROW)])
+    reading.check_damage(file.name, seen)
 
 
-class LineReader:
-    """Cuts a file into blocks of whole lines. The caller decodes each before taking the next."""
+def _blocks(file: File) -> Iterator[tuple[bytes, range]]:
+    """Lines in UTF-8, and their numbers. Only the file's last line may lack a line feed."""
+    numbers = range(1, 1)
+    with file.open() if file.is_utf8 else file.open_text() as stream:
+        rest, ends_with_return = b"", None
+        # The first block is small, as recognising the format needs no more.
+        while read := stream.read(HEAD_BYTES if ends_with_return is None else _BLOCK_BYTES):
+            chunk = read.encode("utf-8", "replace") if isinstance(read, str) else read
+            if ends_with_return is None:
+                ends_with_return = b"}\r{" in chunk and b"\n" not in chunk
+            chunk = chunk.replace(b"\r", b"\n") if ends_with_return else chunk
+            end = chunk.rfind(b"\n") + 1
+            if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > limits.RECORD_BYTES:
+                raise too_long(file, numbers.stop)
+            if end:
+                numbers = range(numbers.stop, numbers.stop + count_lines(chunk))
+                yield rest + memoryview(chunk)[:end], numbers
+            rest = chunk[end:] if end else rest + chunk
+    if rest:
+        yield rest, range(numbers.stop, numbers.stop + 1)
 
-    def __init__(self, file: File, reading: Reading) -> None:
-        self.file, self.reading = file, reading
-        # The numbers of the lines in the current block.
-        self.numbers = range(1, 1)
-        self.seen = 0
 
-    def blocks(self) -> Iterator[bytes]:
-        """In UTF-8. Each ends with a line feed, but for a last line that has none."""
-        with self.file.open() if self.file.is_utf8 else self.file.open_text() as stream:
-            rest, ends_with_return = b"", None
-            # The first block is small, as recognising the format needs no more.
-            while read := stream.read(HEAD_BYTES if ends_with_return is None else _BLOCK_BYTES):
-                chunk = read.encode("utf-8", "replace") if isinstance(read, str) else read
-                if ends_with_return is None:
-                    ends_with_return = b"}\r{" in chunk and b"\n" not in chunk
-                chunk = chunk.replace(b"\r", b"\n") if ends_with_return else chunk
-                end = chunk.rfind(b"\n") + 1
-                if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > limits.RECORD_BYTES:
-                    raise too_long(self.file, self.numbers.stop)
-                if end:
-                    self.numbers = range(self.numbers.stop, self.numbers.stop + count_lines(chunk))
-                    yield rest + memoryview(chunk)[:end]
-                rest = chunk[end:] if end else rest + chunk
-        if rest:
-            self.numbers = range(self.numbers.stop, self.numbers.stop + 1)
-            yield rest
-        self.reading.check_damage(self.file.name, self.seen)
-
-    def decode(self, block: bytes) -> tuple[list[Any], list[int]]:
-        lines = io.BytesIO(block).readlines()
-        with suppress(ValueError, RecursionError):
-            values = list(map(_decode, lines))
-            self.seen += len(values)
-            return values, list(self.numbers)
-        values, numbers = [], []
-        for number, line in zip(self.numbers, lines, strict=True):
-            try:
-                value = _decode(line)
-            except (ValueError, RecursionError):
-                text = line.decode("utf-8", "replace").strip().strip("\ufeff\x1e")
-                if not text or text.startswith(DECORATION):
-                    continue
-                value = _decode_leniently(line, self.file, number)
-                if value is _DAMAGED:
-                    if not block.endswith(b"\n"):
-                        raise cut_off(self.file, number) from None
-                    self.seen += 1
-                    self.reading.damaged(
-                        self.file.name, f"line {number:,}", self.seen + len(values)
-                    )
-                    continue
-            values.append(value)
-            numbers.append(number)
-        self.seen += len(values)
-        return values, numbers
-
-    def decode_fields(self, block: bytes, fields: Collection[str]) -> pl.DataFrame | None:
-        """These keys as text, twice as fast as `decode`; None unless every line is sound."""
+def _decoded(
+    block: bytes, numbers: range, file: File, reading: Reading, seen: int
+) -> tuple[list[Any], list[int], int]:
+    """The values, their lines, and how many records have been seen, damaged ones included."""
+    lines = io.BytesIO(block).readlines()
+    with suppress(ValueError, RecursionError):
+        return list(map(_decode, lines)), list(numbers), seen + len(lines)
+    values, kept = [], []
+    for number, line in zip(numbers, lines, strict=True):
         try:
-            frame = pl.read_ndjson(block, schema=dict.fromkeys(fields, pl.String))
-        except pl.exceptions.PolarsError:
-            return None
-        # Polars passes over blank lines, and turns half a surrogate pair into NUL.
-        if frame.height != len(self.numbers) or any(frame.select(_HAS_NUL).row(0)):
-            return None
-        self.seen += frame.height
-        rows = pl.int_range(self.numbers.start, self.numbers.stop, dtype=pl.Int64, eager=True)
-        return frame.with_columns(rows.alias(ROW))
+            value = _decode(line)
+        except (ValueError, RecursionError):
+            text = line.decode("utf-8", "replace").strip().strip("\ufeff\x1e")
+            if not text or text.startswith(DECORATION):
+                continue
+            value = _decode_leniently(line, file, number)
+        seen += 1
+        if value is not _DAMAGED:
+            values.append(value)
+            kept.append(number)
+        elif block.endswith(b"\n"):
+            reading.damaged(file.name, f"line {number:,}", seen)
+        else:
+            raise cut_off(file, number)
+    return values, kept, seen
 
 
 def cut_off(file: File, line: int) -> InputError:

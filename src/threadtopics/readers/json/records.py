@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -9,9 +10,10 @@ import polars as pl
 from threadtopics.readers.checks import limits
 from threadtopics.readers.contract import ROW, Chunk
 from threadtopics.readers.files.content import HEAD_BYTES, File
+from threadtopics.readers.json.columnar import text_fields
 from threadtopics.readers.json.documents import PREAMBLE, read_document
 from threadtopics.readers.json.flatten import text_column
-from threadtopics.readers.json.lines import LineReader, is_json_lines, read_lines
+from threadtopics.readers.json.lines import AsTable, is_json_lines, read_lines
 from threadtopics.readers.reading import Reading
 
 _CHUNK_RECORDS = 5_000
@@ -35,11 +37,17 @@ def json_layout(file: File, head: str) -> str | None:
     return "json"
 
 
-def read_records(file: File, layout: str, reading: Reading) -> Iterator[Chunk]:
-    """The elements of arrays count as records."""
-    chunks = read_lines(file, reading) if layout == "jsonl" else _chunked(file)
+def read_records(
+    file: File, layout: str, reading: Reading, as_table: AsTable | None = None
+) -> Iterator[Chunk | pl.DataFrame]:
+    """The elements of arrays count as records. Only `as_table` makes tables, of JSON Lines."""
     seen = 0
-    for values, lines in chunks:
+    for chunk in read_lines(file, reading, as_table) if layout == "jsonl" else _chunked(file):
+        if isinstance(chunk, pl.DataFrame):
+            seen += chunk.height
+            yield chunk
+            continue
+        values, lines = chunk
         seen += len(values)
         if set(map(type, values)) - {dict}:
             values, lines = _objects(values, lines, file, reading, seen)
@@ -50,14 +58,12 @@ def read_records(file: File, layout: str, reading: Reading) -> Iterator[Chunk]:
 
 def read_fields(file: File, fields: Collection[str], reading: Reading) -> Iterator[pl.DataFrame]:
     """Some keys of a JSON Lines file, as text columns."""
-    reader = LineReader(file, reading)
-    for block in reader.blocks():
-        frame = reader.decode_fields(block, fields)
-        if frame is None:
-            records, lines = _objects(*reader.decode(block), file, reading, reader.seen)
-            columns = [text_column(name, [r.get(name) for r in records]) for name in fields]
-            frame = pl.DataFrame([*columns, pl.Series(ROW, lines, pl.Int64)])
-        yield frame
+    for chunk in read_records(file, "jsonl", reading, partial(text_fields, fields)):
+        if isinstance(chunk, pl.DataFrame):
+            yield chunk
+        else:
+            columns = [text_column(name, [r.get(name) for r in chunk[0]]) for name in fields]
+            yield pl.DataFrame([*columns, pl.Series(ROW, chunk[1], pl.Int64)])
 
 
 def _chunked(file: File) -> Iterator[tuple[list[Any], list[int]]]:
