@@ -15,6 +15,7 @@ from threadtopics.execution.resources import readers_that_fit
 from threadtopics.execution.scratch import Scratch
 from threadtopics.execution.workers import Workers
 from threadtopics.offsets import offsets_of
+from threadtopics.parallel import ordered_map
 from threadtopics.pipeline import addressees
 from threadtopics.pipeline.chat_links import account_for_chat, chat_rule
 from threadtopics.pipeline.language_filter import exclude_languages, part_options
@@ -37,6 +38,7 @@ from threadtopics.threads.spool import Spool, Written
 # Long messages, such as mail, fill a block before their number does.
 _BLOCK_TEXT_BYTES = 32 * 2**20
 _BLOCK_COLUMNS = ("text", "tokens", "leader_probability")
+_PARTITIONED_AT_ONCE = 64 * 2**20
 _SPEAKERS = "speakers.arrow"
 
 
@@ -112,6 +114,37 @@ def partition(scratch: Scratch) -> int:
     """Append each message to the file of its block. Gives the number of blocks."""
     forest, folder = load_forest(scratch), scratch.subfolder("partitioned", empty=True)
     block_starts = forest.thread_starts[block_cuts(forest)]
+
+    def append(numbered: tuple[tuple[int, ...], pl.DataFrame]) -> None:
+        (index,), part = numbered
+        append_part(folder / f"{index:06}", part)
+
+    for rows in _gathered(_placed(scratch, forest, block_starts)):
+        parts = rows.partition_by("block", as_dict=True, include_key=False)
+        list(ordered_map(append, parts.items(), jobs=min(2, len(parts)) or 1))
+        del rows, parts  # Before the next are read.
+    return block_starts.size - 1
+
+
+def read_partition(folder: Path, index: int) -> pl.DataFrame:
+    """A block's messages in corpus order."""
+    return read_parts(folder / f"{index:06}")
+
+
+def _gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Join batches, as each adds a part to every block's file, and each part has a fixed cost."""
+    held: list[pl.DataFrame] = []
+    for batch in batches:
+        is_full = sum(each.estimated_size() for each in held) > _PARTITIONED_AT_ONCE
+        if held and (is_full or batch.schema != held[0].schema):
+            yield pl.concat(held)
+            held = []
+        held.append(batch)
+    yield pl.concat(held)
+
+
+def _placed(scratch: Scratch, forest: Forest, block_starts: np.ndarray) -> Iterator[pl.DataFrame]:
+    """The spool's messages, each with its block and its place in the forest."""
     position = np.full(forest.fate.size, -1, np.int32)
     position[forest.row] = np.arange(forest.row.size)
     opens_thread = np.zeros(forest.row.size, bool)
@@ -129,7 +162,7 @@ def partition(scratch: Scratch) -> int:
                 )
             place = position[span][position[span] >= 0]
             block = np.searchsorted(block_starts, place, "right") - 1
-            batch = batch.filter(position[span] >= 0).with_columns(
+            yield batch.filter(position[span] >= 0).with_columns(
                 block=block,
                 place=place,
                 row=np.arange(written, written + place.size, dtype=np.int32),
@@ -137,16 +170,8 @@ def partition(scratch: Scratch) -> int:
                 depth=forest.depth[place],
                 opens_thread=opens_thread[place],
             )
-            for (index,), part in batch.partition_by("block", as_dict=True).items():
-                append_part(folder / f"{index:06}", part.drop("block"))
             written += place.size
             advance(span.stop - span.start)
-    return block_starts.size - 1
-
-
-def read_partition(folder: Path, index: int) -> pl.DataFrame:
-    """A block's messages in corpus order."""
-    return read_parts(folder / f"{index:06}")
 
 
 def _spread(spool: Spool, workers: Workers, parts: list[Part]) -> Iterator[Outcome[Written]]:
