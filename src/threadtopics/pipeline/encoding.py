@@ -189,11 +189,11 @@ def _fingerprints(words: SplitText) -> np.ndarray:
 
 
 def table_to_array(table: pl.DataFrame) -> np.ndarray:
-    return np.frombuffer(table.write_ipc(None).getbuffer(), np.uint8)
+    return np.frombuffer(table.write_ipc_stream(None).getbuffer(), np.uint8)
 
 
 def table_from_array(array: np.ndarray) -> pl.DataFrame:
-    return pl.read_ipc(array.tobytes())
+    return pl.read_ipc_stream(array.tobytes())
 
 
 def _threads(arrays: dict[str, np.ndarray]) -> SplitThreads:

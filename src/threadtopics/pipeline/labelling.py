@@ -89,7 +89,7 @@ class Labels:
                 "probability": self._by_row["probability"][rows],
                 "leader_probability": self._by_row["leader"][rows],
                 "shift_probability": self._by_row["shift"][rows],
-                "basis": pl.Series(BASES).gather(self._basis(rows)),
+                "basis": pl.Series(BASES)[self._basis(rows)],
                 "role": role_names(self._by_row["role"][rows]),
             },
             nan_to_null=True,
@@ -121,7 +121,7 @@ class Labels:
 
 
 def _topics(group: np.ndarray, ids: np.ndarray) -> pl.Series:
-    return pl.Series([*ids.tolist(), None], dtype=pl.Int32).gather(group)
+    return pl.Series([*ids.tolist(), None], dtype=pl.Int32)[group]
 
 
 def _label_block(block: Corpus, path: Path, job: _LabelJob) -> dict[str, np.ndarray]:

@@ -50,7 +50,7 @@ def languages() -> dict[str, Language]:
 
 def language_codes(numbers: np.ndarray) -> pl.Series:
     """Null for `UNKNOWN`."""
-    return _codes().gather(numbers)
+    return _codes()[numbers]
 
 
 @cache

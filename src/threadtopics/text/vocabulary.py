@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import compress, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -47,10 +47,6 @@ class Vocabulary:
         """The id of every form of every word."""
         return {word: place for place, word in enumerate(self.words)} | self.forms
 
-    @cached_property
-    def _lookup(self) -> tuple[pl.Enum, np.ndarray]:
-        return pl.Enum(list(self.ids)), np.array([*self.ids.values(), -1], np.int32)
-
     def only(self, is_kept: np.ndarray) -> "Vocabulary":
         """Without the other words and their forms."""
         ids = (np.cumsum(is_kept) - 1).tolist()
@@ -61,9 +57,7 @@ class Vocabulary:
 
     def ids_of(self, spellings: pl.Series) -> np.ndarray:
         """The id of each spelling, or -1."""
-        known, ids = self._lookup
-        place = spellings.cast(known, strict=False).to_physical().cast(pl.Int32)
-        return ids[place.fill_null(-1).to_numpy()]
+        return np.fromiter(map(self.ids.get, spellings.to_list(), repeat(-1)), np.int32)
 
     def ids_in(self, texts: Iterable[str]) -> list[list[int]]:
         """The ids of the known words of each text, such as a seed word or a definition.

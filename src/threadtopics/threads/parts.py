@@ -10,7 +10,7 @@ _SIZE_BYTES = 8
 
 
 def append_part(path: Path, part: pl.DataFrame) -> None:
-    data = part.write_ipc(None).getbuffer()
+    data = part.write_ipc_stream(None).getbuffer()
     with path.open("ab") as file:
         file.write(len(data).to_bytes(_SIZE_BYTES))
         file.write(data)
@@ -24,4 +24,4 @@ def read_parts(path: Path) -> pl.DataFrame:
 def _parts(path: Path) -> Iterator[pl.DataFrame]:
     with path.open("rb") as file:
         while size := int.from_bytes(file.read(_SIZE_BYTES)):
-            yield pl.read_ipc(io.BytesIO(file.read(size)))
+            yield pl.read_ipc_stream(io.BytesIO(file.read(size)))
