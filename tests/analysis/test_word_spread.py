@@ -26,6 +26,16 @@ def test_a_message_counts_once_for_each_of_its_words(tmp_path):
     assert uses.sizes.tolist() == [3, 1, 1]
 
 
+def test_a_block_may_have_more_messages_than_one_sort_can_number(tmp_path):
+    n_words, size = 2**20, 5000
+    messages = [[7, 3, 7] if number % 2048 == 0 else [] for number in range(size)]
+    rows = np.arange(size)
+    save_block(block_path(tmp_path, 0), make_corpus([-1] * size, messages, n_words), rows, rows * 0)
+    uses = count_uses(BlockFiles(tmp_path, 1), rows // 4000, 2, n_words)
+    assert uses.messages[:, [3, 7]].tolist() == [[2, 2], [1, 1], [0, 0]]
+    assert uses.messages.sum() == 6
+
+
 def test_a_repeated_advert_ranks_below_words_that_fewer_messages_use(tmp_path):
     messages = [[SUBJECT]] * 30 + [[RARER]] * 4 + [[ADVERT]] * 8 + [[OTHER]] * 100
     copies = [8 if words == [ADVERT] else 1 for words in messages]

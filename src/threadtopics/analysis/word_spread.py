@@ -1,13 +1,17 @@
 """How many of each topic's messages use each word."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from threadtopics.analysis.shares.weighting import topic_places
+from threadtopics.parallel import ordered_map
 from threadtopics.store.block_files import BlockFiles, load_block_columns
 from threadtopics.store.stored_run import StoredRun
 
+_COLUMNS = ("rows", "offsets", "word_ids", "copies")
+_BLOCKS_AT_ONCE = 2
 # A name should have a word that this share of the topic's messages use.
 _DESCRIBED_SHARE = 0.25
 # A word sets a topic apart if it is this many times as common in it as outside it.
@@ -37,21 +41,26 @@ def count_uses(blocks: BlockFiles, place: np.ndarray, n_topics: int, n_words: in
     """`place` is that of each message's topic, or -1."""
     messages, repeats = np.zeros((2, n_topics + 1, n_words), np.int32)
     sizes, bits = np.zeros(n_topics + 1, np.int64), n_words.bit_length()
-    for path in blocks.paths:
-        rows, offsets, words, copies = load_block_columns(
-            path, "rows", "offsets", "word_ids", "copies"
-        )
-        dtype = np.min_scalar_type(rows.size << bits)
-        uses = np.repeat(np.arange(rows.size, dtype=dtype) << bits, np.diff(offsets))
-        uses |= words.astype(dtype)
-        uses.sort()
-        uses = np.append(uses[:1], uses[1:][uses[1:] != uses[:-1]])
-        message, row = (uses >> bits).astype(np.intp), place[rows].astype(np.intp) % sizes.size
-        cell = (row * n_words).take(message)
-        cell += (uses & (1 << bits) - 1).astype(np.int32)
-        np.add.at(messages.ravel(), cell, np.int32(1))
-        np.add.at(repeats.ravel(), cell[(copies > 1).take(message)], np.int32(1))
-        sizes += np.bincount(row, minlength=sizes.size)
+
+    def entries(path: Path) -> tuple[np.ndarray, ...]:
+        """Where a block adds 1 to each of the three tables."""
+        rows, offsets, words, copies = load_block_columns(path, *_COLUMNS)
+        # Sorts each message's words. 32 bits sort twice as fast, but number only so many messages.
+        uses = np.repeat(np.arange(rows.size, dtype=np.uint32) << bits, lengths := np.diff(offsets))
+        uses |= words.view(np.uint32)
+        for first in range(0, rows.size, at_once := 2 ** (32 - bits)):
+            uses[offsets[first] : offsets[min(first + at_once, rows.size)]].sort()
+        is_first = np.ones(uses.size, bool)
+        is_first[1:] = uses[1:] != uses[:-1]
+        is_first[offsets[:-1][lengths > 0]] = True
+        row = place[rows].astype(np.intp) % sizes.size
+        cell = np.repeat(row * n_words, lengths)
+        cell += uses & (1 << bits) - 1
+        return cell[is_first], cell[is_first & np.repeat(copies > 1, lengths)], row
+
+    for found in ordered_map(entries, blocks.paths, _BLOCKS_AT_ONCE):
+        for table, cells in zip((messages, repeats, sizes), found, strict=True):
+            np.add.at(table.ravel(), cells, table.dtype.type(1))
     return WordUses(messages, repeats, sizes)
 
 

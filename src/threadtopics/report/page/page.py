@@ -61,9 +61,9 @@ def page_data(
     # Each gives the data by topic and, if it has any, the data by theme.
     parts: list[Callable[[], list[dict[str, Any]]]] = [
         lambda: _shares(levels, by, baseline),
-        lambda: [_quoted(run)],
         lambda: thread_outcomes(levels),
         lambda: replies(levels),
+        lambda: [_quoted(run)],
         lambda: [{"wordUses": word_uses(run, uses or uses_in(run))}],
         lambda: roles(levels),
         lambda: [{"words": word_bars(run), "wordForms": word_forms(run)}],
