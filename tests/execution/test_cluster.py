@@ -45,7 +45,7 @@ def test_a_cluster_gives_the_same_run_though_a_worker_is_killed(client, tmp_path
     victim = min(client.run(os.getpid).values())
     real_sum, results = rounds.ResumableBlocks._sum, []
 
-    def kill_in_the_second_round(blocks, counts, advance):
+    def kill_in_the_second_round(blocks, counts, *others):
         def watched():
             for part in counts:
                 results.append(part)
@@ -53,7 +53,7 @@ def test_a_cluster_gives_the_same_run_though_a_worker_is_killed(client, tmp_path
                     os.kill(victim, signal.SIGKILL)
                 yield part
 
-        return real_sum(blocks, watched(), advance)
+        return real_sum(blocks, watched(), *others)
 
     monkeypatch.setattr(rounds.ResumableBlocks, "_sum", kill_in_the_second_round)
     result = cli(
