@@ -66,10 +66,12 @@ class Similarity:
     @property
     def groups(self) -> list[list[int]]:
         """The ids that `pairs` joins, also by way of other topics: for `Run.edit(merges=...)`."""
-        from scipy.sparse.csgraph import connected_components
-
-        n_groups, group_of = connected_components(self.matrix >= self.threshold, directed=False)
-        groups = (self.run.topic_ids[group_of == group].tolist() for group in range(n_groups))
+        # SciPy's connected components take a quarter of a second to import.
+        group_of = np.arange(len(self.matrix))
+        for topic, is_close in enumerate(self.matrix >= self.threshold):
+            joined = np.append(group_of[is_close], group_of[topic])
+            group_of[np.isin(group_of, joined)] = joined.min()
+        groups = (self.run.topic_ids[group_of == group].tolist() for group in np.unique(group_of))
         return [group for group in groups if len(group) > 1]
 
     def nearest(self, topic: int, n: int = NEAREST) -> pl.DataFrame:
