@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import threadtopics
 from threadtopics.store.manifest import read_manifest
 from threadtopics.store.topics.listing import own_rows
 
@@ -12,5 +11,7 @@ def listed_topics(path: Path) -> list[dict[str, Any]]:
     """The rows of `load(path).topics`."""
     manifest, topic_map = read_manifest(path.expanduser())
     if not manifest.has_threads:
-        return threadtopics.load(path).topics.to_dicts()
+        from threadtopics.api.run import load
+
+        return load(path).topics.to_dicts()
     return own_rows(manifest, topic_map)
