@@ -1,5 +1,6 @@
 """Group topics into broad themes: those that share conversations, or failing that words."""
 
+import operator
 from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple
@@ -37,6 +38,9 @@ class _Meetings(NamedTuple):
     by_own_topic: np.ndarray
     threads: np.ndarray
 
+    def plus(self, other: "_Meetings") -> "_Meetings":
+        return _Meetings(*map(operator.add, self, other))
+
 
 def find_themes(
     structure: Iterable[pl.DataFrame],
@@ -51,7 +55,7 @@ def find_themes(
     labels = pl.concat(batch.select(EVIDENCE).drop_nulls("topic") for batch in structure)
     n_parts = 1 + labels.height // _MESSAGES_AT_A_TIME
     parts = (labels.filter(pl.col("thread") % n_parts == part) for part in range(n_parts))
-    met = reduce(lambda a, b: _Meetings(*map(np.add, a, b)), (_meetings(p, ids) for p in parts))
+    met = reduce(_Meetings.plus, (_meetings(part, ids) for part in parts))
     links, sizes = _topic_links(met, topic_word), met.sizes
     # By size, and not by a topic's links: one that keeps to itself must not join on a few.
     chance = np.outer(sizes + 1, sizes + 1) / (sizes + 1).sum() ** 2
