@@ -58,9 +58,10 @@ def count_uses(blocks: BlockFiles, place: np.ndarray, n_topics: int, n_words: in
         cell += uses & (1 << bits) - 1
         return cell[is_first], cell[is_first & np.repeat(copies > 1, lengths)], row
 
-    for found in ordered_map(entries, blocks.paths, _BLOCKS_AT_ONCE):
-        for table, cells in zip((messages, repeats, sizes), found, strict=True):
-            np.add.at(table.ravel(), cells, table.dtype.type(1))
+    for used, repeated, row in ordered_map(entries, blocks.paths, _BLOCKS_AT_ONCE):
+        np.add.at(messages.ravel(), used, np.int32(1))
+        np.add.at(repeats.ravel(), repeated, np.int32(1))
+        sizes += np.bincount(row, minlength=sizes.size)
     return WordUses(messages, repeats, sizes)
 
 
