@@ -1,6 +1,6 @@
 """Write a run's results for a paper: figures with their tables, a workbook and the methods."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -117,7 +117,8 @@ def export(
             return []
 
         # The figures keep Python busy, and the workbook polars and zlib.
-        for cut in ordered_map(lambda write: write(), [workbook, save_figures], jobs=2):
+        tasks: list[Callable[[], list[str]]] = [workbook, save_figures]
+        for cut in ordered_map(lambda write: write(), tasks, jobs=2):
             notes += cut
         for name, table in (sheets | (rows if anonymous else {})).items():
             write_csv(table.lazy().collect(), folder / f"{name}.csv")
