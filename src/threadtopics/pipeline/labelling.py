@@ -12,7 +12,7 @@ from threadtopics.discourse.roles.classifier import likeliest_roles, role_chance
 from threadtopics.execution.workers import Workers
 from threadtopics.models.contract import TopicModel
 from threadtopics.progress import progress
-from threadtopics.store.block_files import BlockFiles, load_block_column
+from threadtopics.store.block_files import BlockFiles, load_block_columns
 from threadtopics.store.messages import ROW_GROUP_ROWS
 
 BASES = ("words", "context", "none", "unlike")
@@ -126,11 +126,11 @@ def _topics(group: np.ndarray, ids: np.ndarray) -> pl.Series:
 
 def _label_block(block: Corpus, path: Path, job: _LabelJob) -> dict[str, np.ndarray]:
     batches = [_label_batch(batch, job) for batch in job.model.batches(block)]
-    rows = load_block_column(path, "rows")
+    rows, depth = load_block_columns(path, "rows", "depth")
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]} | {
         "rows": rows,
         "parent_row": np.where(block.parent < 0, -1, rows[block.parent]),
-        "depth": load_block_column(path, "depth"),
+        "depth": depth,
         "thread": block.thread_of,
         "leader": block.leader,
         "role": likeliest_roles(role_chances(block)),
