@@ -1,3 +1,5 @@
+import errno
+import importlib.util
 import subprocess
 import sys
 
@@ -5,6 +7,7 @@ import numba
 import numpy as np
 import polars as pl
 import pytest
+from numba.core.caching import IndexDataCacheFile
 
 from threadtopics.compiled import dispatchers
 from threadtopics.threads.keys import stable_hash
@@ -51,3 +54,66 @@ def test_a_kernel_indexes_and_counts_as_python_does(order):
 
     kernel = numba.njit(**dispatchers._OPTIONS)(_index_in_every_way)
     assert results(kernel) == results(_index_in_every_way)
+
+
+_KERNEL = """
+from threadtopics.compiled import kernel
+
+@kernel
+def first(values):
+    return values[0] + {}
+"""
+
+
+@pytest.fixture
+def first(tmp_path, monkeypatch):
+    """Gives a kernel as a new process would have it. It adds a number to an array's first item."""
+    path = tmp_path / "mine.py"
+
+    def loaded(added=None):
+        if added is not None:
+            path.write_text(_KERNEL.format(added))
+        spec = importlib.util.spec_from_file_location("mine", path)
+        monkeypatch.setitem(sys.modules, "mine", module := importlib.util.module_from_spec(spec))
+        spec.loader.exec_module(module)
+        return module.first
+
+    return loaded
+
+
+def test_a_process_that_is_killed_while_it_saves_revives_no_old_kernel(first, monkeypatch):
+    assert first(1)(np.zeros(1)) == 1
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(IndexDataCacheFile, "_save_data", lambda *_: sys.exit())
+        first(1000)(np.zeros(1))
+    assert first()(np.zeros(1)) == 1000
+
+
+def test_two_processes_that_save_at_once_keep_their_kernels_apart(first, monkeypatch):
+    real_save = IndexDataCacheFile._save_index
+
+    def let_another_in(*arguments):
+        monkeypatch.setattr(IndexDataCacheFile, "_save_index", real_save)
+        real_save(*arguments)
+        # The other process looked before this index was there, and it saves its own last.
+        with monkeypatch.context() as patch:
+            patch.setattr(IndexDataCacheFile, "_load_index", lambda _: {})
+            first()(np.zeros(1, np.int64))
+
+    monkeypatch.setattr(IndexDataCacheFile, "_save_index", let_another_in)
+    first(1)(np.zeros(1))
+    assert first()(np.array([5])) == 6
+
+
+def test_a_kernel_runs_though_its_cache_is_full(first, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EDQUOT, "Disk quota exceeded")
+
+    monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", refuse)
+    assert first(1)(np.zeros(1)) == 1
+
+
+def test_bounds_are_checked_on_request(first, monkeypatch):
+    monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
+    with pytest.raises(IndexError):
+        first(1)(np.zeros(2)[:0])

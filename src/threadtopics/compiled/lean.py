@@ -79,6 +79,7 @@ class _Lower(Lower):
             isinstance(array_type, types.Array)
             and array_type.layout == "C"
             and array_type.aligned
+            and not self.context.enable_boundscheck
             and all(isinstance(kind, types.Integer) for kind in kinds)
             and not (is_item and len(kinds) < array_type.ndim)
         ):
