@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -11,6 +12,8 @@ import threadtopics
 from tests.forum import files_of, forum
 from threadtopics import InputError
 from threadtopics.execution import checkpoints as rounds
+from threadtopics.execution.workers import Workers
+from threadtopics.models.leadbp import model
 from threadtopics.pipeline import encoding, linking
 from threadtopics.workflows import fit, update
 
@@ -100,6 +103,38 @@ def test_ctrl_c_keeps_the_rounds_of_a_fit_in_memory(large, uninterrupted, tmp_pa
     rounds_left = len(resumed)
     threadtopics.fit(large, 4, output=tmp_path / "run")
     assert len(resumed) - rounds_left == rounds_left + 2
+
+
+def test_rounds_on_the_first_blocks_resume_in_memory_and_on_disk(large, tmp_path, monkeypatch):
+    monkeypatch.setattr(model, "SAMPLE_TOKENS", 10_000)
+    monkeypatch.setattr(rounds, "SECONDS_BETWEEN_CHECKPOINTS", 0)
+    with monkeypatch.context() as patch:
+        steps = interrupt_at(patch, model, "fit_block", 0)
+        unbroken = threadtopics.fit(large, 4, output=tmp_path / "unbroken", sweeps=5, jobs=1)
+    assert (unbroken.manifest["blocks"], len(steps)) == (4, 3 * 2 + 2 * 4)
+
+    # One round is finished each time. A fit with a cluster keeps even a small corpus on disk.
+    for held in (0, 10**9, 0, 10**9):
+        monkeypatch.setattr(rounds, "TOKENS_HELD_IN_MEMORY", held)
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            interrupt_at(patch, rounds.ResumableBlocks, "_sum", 2)
+            threadtopics.fit(large, 4, output=tmp_path / "run", sweeps=5)
+    resumed = threadtopics.fit(large, 4, output=tmp_path / "run", sweeps=5)
+    assert files_of(resumed.path) == files_of(unbroken.path)
+
+
+def test_a_block_that_a_round_leaves_out_starts_afresh(large, uninterrupted, tmp_path, monkeypatch):
+    def count_rounds(block, state, shared):
+        seen = state.get("seen", np.zeros(1)) + 1
+        return {"seen": seen}, {"seen": seen}
+
+    files = threadtopics.load(large.with_name("run")).stored.blocks
+    for held in (0, 10**9):
+        monkeypatch.setattr(rounds, "TOKENS_HELD_IN_MEMORY", held)
+        (folder := tmp_path / str(held)).mkdir()
+        blocks = rounds.ResumableBlocks(files, 1, folder, Workers())
+        totals = [blocks.round(count_rounds, None, tokens=each) for each in (None, 1, None)]
+        assert [total["seen"].item() for total in totals] == [4, 2, 3 + 3]
 
 
 @pytest.mark.parametrize("change", ["input", "settings"])

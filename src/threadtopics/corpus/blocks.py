@@ -96,7 +96,7 @@ class Blocks:
     ) -> Arrays:
         """Run `step` on every block, or on the first that reach `tokens`, and sum its counts.
 
-        They are summed in block order. A block's state is empty at first.
+        They are summed in block order. A block's state is empty unless it was in the last round.
         `advance` gets the share of the round just finished.
         """
 
@@ -105,6 +105,7 @@ class Blocks:
             return counts
 
         n_blocks = self._reaching(tokens)
+        self._states[n_blocks:] = [{} for _ in self._states[n_blocks:]]
         results = ordered_map(run, range(n_blocks), self.jobs, pool=self._pool)
         return self._sum(results, n_blocks, advance)
 

@@ -43,7 +43,7 @@ class ResumableBlocks(Blocks):
         self._ends: dict[str, int] = checkpoint["ends"]
         self._last_round: int | None = checkpoint["last_round"]
         if (states := self._states_folder(self._last_round)) and not self._on_disk:
-            self._states = [load_arrays(states / path.name) for path in self._paths]
+            self._states = [_load_state(states / path.name) for path in self._paths]
 
     def remember(self, compute: Callable[[], Arrays]) -> Arrays:
         call = self._calls
@@ -109,12 +109,15 @@ class ResumableBlocks(Blocks):
 
 
 def _step_on_disk(block: Corpus, path: Path, job: _RoundJob) -> Counts:
-    # An earlier round may have left this block out.
-    before = job.states_before and job.states_before / path.name
-    state = load_arrays(before) if before and before.exists() else {}
+    state = _load_state(job.states_before / path.name) if job.states_before else {}
     state, counts = job.step(block, state, job.shared)
     _save_state(job.states_after / path.name, state)
     return counts
+
+
+def _load_state(path: Path) -> Arrays:
+    """The last round may have left the block out."""
+    return load_arrays(path) if path.exists() else {}
 
 
 def _save_state(path: Path, state: Arrays) -> None:
