@@ -3,10 +3,12 @@
 import base64
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from threadtopics.analysis.scores.score_names import rounded
@@ -20,10 +22,18 @@ def whole_percent(share: float) -> str:
     return f"{max(share, 0.001):.1%}" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
+class _OptionalCache(FileSystemBytecodeCache):
+    """A full disk where the package is installed must not fail a run that is written elsewhere."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
 # Compiling the templates takes longer than filling them, so their code is kept beside ours.
 _CACHE = str(Path(__file__).with_name("__pycache__"))
 _templates = Environment(
-    bytecode_cache=FileSystemBytecodeCache(_CACHE) if os.access(_CACHE, os.W_OK) else None,
+    bytecode_cache=_OptionalCache(_CACHE) if os.access(_CACHE, os.W_OK) else None,
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=StrictUndefined,
