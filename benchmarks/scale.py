@@ -6,6 +6,7 @@ tomotopy's LDA on pooled threads, with our tokens, at its usual 1,000 sweeps.
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
 import time
@@ -46,6 +47,14 @@ def fit_row(size: int, run: Path) -> dict[str, object]:
         "run MB": sum(file.stat().st_size for file in run.rglob("*")) / 1e6,
         "NMI": agreement(count_table(fitted.scan_messages().select("topic", "label"))).nmi,
     }
+
+
+def release_row(size: int, run: Path, source: Path) -> dict[str, object]:
+    cost = measure(
+        [*COMMAND, "fit", input_of(size), "-k", N_TOPICS, "-o", run], {"PYTHONPATH": str(source)}
+    )
+    shutil.rmtree(run)
+    return {"messages": size, "seconds": cost.seconds, "peak MB": cost.peak_mb}
 
 
 def later_commands(run: Path) -> pl.DataFrame:
@@ -101,6 +110,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10**5, 10**6, 10**7])
     parser.add_argument("--peer", type=int, default=10**6, help="size for tomotopy and many topics")
+    parser.add_argument("--release", type=Path, help="The src folder of a release to compare with.")
     parser.add_argument("--tomotopy-on", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.tomotopy_on:
@@ -110,6 +120,10 @@ def main() -> None:
         runs = {size: Path(folder) / str(size) for size in options.sizes}
         fit_row(min(runs), runs[min(runs)])  # Compiles the kernels.
         show("fit", pl.DataFrame([fit_row(size, run) for size, run in runs.items()]))
+        if options.release:
+            old, source = Path(folder) / "release", options.release.absolute()
+            release_row(min(runs), old, source)
+            show("the release", pl.DataFrame([release_row(max(runs), old, source)]))
         show(f"on the run of {max(runs):,}", later_commands(runs[max(runs)]))
         if options.peer in runs:
             show(f"K = {MANY_TOPICS}", many_topics(options.peer, Path(folder) / "many"))

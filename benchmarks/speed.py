@@ -60,9 +60,8 @@ def time_tomotopy(dataset: Dataset, jobs: int) -> float:
 def time_command(dataset: Dataset, jobs: int) -> tuple[Measured, Measured]:
     """`fit` from file to report: the first run, which compiles, and the best of the later ones."""
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(sys.executable).with_name("threadtopics")
-        command = [program, "fit", datasets.path_of(dataset.name), "-o", Path(folder, "run")]
-        command += ["-k", dataset.n_labels, "--jobs", jobs]
+        command = [sys.executable, "-m", "threadtopics", "fit", datasets.path_of(dataset.name)]
+        command += ["-o", Path(folder, "run"), "-k", dataset.n_labels, "--jobs", jobs]
         env = {"NUMBA_CACHE_DIR": str(Path(folder, "cache")), "PYTHONDONTWRITEBYTECODE": ""}
         first, *later = (measure(command, env) for _ in range(1 + REPEATS))
     return first, min(later, key=lambda run: run.seconds)
