@@ -30,7 +30,7 @@ from threadtopics.readers.tables.workbooks import OLD_EXCEL, read_workbook
 from threadtopics.readers.where import matching_column, values_by_column
 
 _SAMPLE_RECORDS = 200
-_BATCH_BYTES = 16 * MEGABYTE
+_BATCH_BYTES = 8 * MEGABYTE
 _MAIL_START = re.compile(
     rb"\s*From .*\n[\w-]+:|(?:Return-Path|Received|Delivered-To|Message-ID|MIME-Version): "
     # Any other header may come first, but a table's title rows are no sender or message id.

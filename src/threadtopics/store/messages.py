@@ -23,7 +23,7 @@ LABEL_SCHEMA = pl.Schema(
         "role": pl.String,
     }
 )
-ROW_GROUP_ROWS = 50_000
+ROW_GROUP_ROWS = 25_000
 
 
 def theme_of(topic: pl.Expr, themes: Mapping[int, int]) -> pl.Expr:
