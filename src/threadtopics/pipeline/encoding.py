@@ -1,8 +1,10 @@
 """Turn the partitioned blocks' text into words, sort out those that count, and encode them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,15 +13,23 @@ from threadtopics.corpus.corpus import LEADER_GIVEN, UNKNOWN_WORDS, Corpus
 from threadtopics.discourse.leaders.detector import Detector
 from threadtopics.discourse.roles.classifier import ROLE_CHANCES, RoleClassifier
 from threadtopics.discourse.roles.context import Trees
+from threadtopics.execution.workers import Workers
 from threadtopics.offsets import offsets_of
 from threadtopics.pipeline.linking import read_partition
+from threadtopics.progress import progress
 from threadtopics.store.block_files import block_path, save_block
 from threadtopics.store.files.packed import load_packed, save_packed
 from threadtopics.text.boilerplate import count_passages
 from threadtopics.text.hashes import look_up
 from threadtopics.text.language import language_codes
-from threadtopics.text.near_copies import CommonPairs, template_fingerprints
-from threadtopics.text.rules import SplitThreads, TextSettings, WordRules, split_threads
+from threadtopics.text.near_copies import CommonPairs, common_pairs, template_fingerprints
+from threadtopics.text.rules import (
+    SplitThreads,
+    TextSettings,
+    WordRules,
+    learn_rules,
+    split_threads,
+)
 from threadtopics.text.vocabulary import Vocabulary, count_words
 from threadtopics.text.words import TEXT_ARRAYS, SplitText, join_texts
 
@@ -73,6 +83,30 @@ def words_path(folder: Path, index: int) -> Path:
     return folder / f"{index:06}.packed"
 
 
+class Sample(NamedTuple):
+    """Some threads' words, and what they tell of all the others."""
+
+    text: SplitText
+    rules: WordRules
+    kept: np.ndarray
+    common_pairs: CommonPairs
+
+
+def split_blocks(job: SplitJob, n_blocks: int, workers: Workers) -> Sample:
+    """Split every block, and learn from the first ones while the workers go on with the rest."""
+    with (
+        progress("Splitting words", n_blocks) as advance,
+        closing(workers.map(split_block, range(n_blocks), job)) as finished,
+    ):
+        threads = _sample_threads(job.split, finished, advance)
+        rules = job.rules if isinstance(job.rules, WordRules) else learn_rules(threads, job.rules)
+        kept = rules.sort_tokens(threads).kept
+        pairs = common_pairs(threads.text, kept & (rules.passages is not None))
+        for _ in finished:
+            advance(1)
+    return Sample(threads.text, rules, kept, pairs)
+
+
 def split_block(index: int, job: SplitJob) -> int:
     """Split one block into words, and detect its leaders and roles while the text is at hand."""
     if words_path(job.split, index).exists():
@@ -93,11 +127,14 @@ def split_block(index: int, job: SplitJob) -> int:
     return index
 
 
-def sample_threads(folder: Path, blocks: Iterable[int]) -> SplitThreads:
+def _sample_threads(
+    folder: Path, blocks: Iterable[int], advance: Callable[[float], None]
+) -> SplitThreads:
     """The first blocks' threads, which are a fair sample. It takes no more blocks than it needs."""
     parts: list[SplitThreads] = []
     n_threads = n_messages = 0
     for index in blocks:
+        advance(1)
         part = _threads(load_packed(words_path(folder, index)))
         parent = np.where(part.parent < 0, -1, part.parent + n_messages)
         parts.append(replace(part, thread=part.thread + n_threads, parent=parent))

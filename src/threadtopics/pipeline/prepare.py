@@ -1,12 +1,10 @@
 """From the input to a corpus in blocks on disk, in stages that can be resumed."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -19,16 +17,13 @@ from threadtopics.execution.resources import check_disk
 from threadtopics.execution.scratch import Scratch, temporary_scratch
 from threadtopics.execution.workers import Workers
 from threadtopics.pipeline import counting, encoding, linking
-from threadtopics.progress import progress
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.files.layout import CORPUS
 from threadtopics.store.files.packed import load_packed, save_packed
-from threadtopics.text.near_copies import CommonPairs, common_pairs
 from threadtopics.text.phrases import Phrase, find_phrases
-from threadtopics.text.rules import SplitThreads, TextSettings, WordRules, learn_rules
+from threadtopics.text.rules import TextSettings
 from threadtopics.text.vocabulary import Vocabulary, build_vocabulary, grown_vocabulary
-from threadtopics.text.words import SplitText
 from threadtopics.threads.ledger import Ledger
 
 _LANGUAGES = "languages.packed"
@@ -68,22 +63,6 @@ class InMemory:
     # The input's rows, in corpus order.
     messages: pl.DataFrame
     ledger: Ledger
-
-
-class _Sample(NamedTuple):
-    """Some threads' words, and what they tell of all the others."""
-
-    text: SplitText
-    rules: WordRules
-    kept: np.ndarray
-    pairs: CommonPairs
-
-    @staticmethod
-    def of(threads: SplitThreads, words: TextSettings | Vocabulary) -> "_Sample":
-        rules = words.rules if isinstance(words, Vocabulary) else learn_rules(threads, words)
-        kept = rules.sort_tokens(threads).kept
-        pairs = common_pairs(threads.text, kept & (rules.passages is not None))
-        return _Sample(threads.text, rules, kept, pairs)
 
 
 def most_topics(blocks: Iterable[Corpus], wanted: int) -> int:
@@ -139,15 +118,7 @@ def build_corpus(
         split_job = encoding.SplitJob(
             scratch.folder / "partitioned", split, given_rules, detector, roles
         )
-        with (
-            progress("Splitting words", n_blocks) as advance,
-            closing(
-                _counted(workers.map(encoding.split_block, blocks, split_job), advance)
-            ) as done,
-        ):
-            # The workers go on with the later blocks meanwhile.
-            sample = _Sample.of(encoding.sample_threads(split, done), words)
-            deque(done, 0)
+        sample = encoding.split_blocks(split_job, n_blocks, workers)
         scratch.discard("partitioned")
         language = counting.languages_by_row(split, n_blocks, linked["ledger"]["messages"])
         save_packed(scratch.folder / _LANGUAGES, {"language": language})
@@ -226,16 +197,10 @@ def load_languages(scratch: Scratch) -> np.ndarray:
     return load_packed(scratch.folder / _LANGUAGES)["language"]
 
 
-def _counted(blocks: Iterable[int], advance: Callable[[float], None]) -> Generator[int, None, None]:
-    for index in blocks:
-        advance(1)
-        yield index
-
-
 def _settle_words(
     words: TextSettings | Vocabulary,
     growth: Growth | None,
-    sample: _Sample,
+    sample: encoding.Sample,
     split: Path,
     sorted_: Path,
     n_blocks: int,

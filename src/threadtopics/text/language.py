@@ -58,12 +58,12 @@ def _codes() -> pl.Series:
     return pl.Series("language", [*languages(), None])
 
 
-def stop_words_of(codes: Sequence[str], *, missing_ok: bool = False) -> set[str]:
+def stop_words_of(codes: Sequence[str]) -> set[str]:
     """The function words and chat filler of the languages, in their plain spelling."""
     lists = stop_lists()
     known = set(lists["language"].unique())
     for code in codes:
-        if code not in known and not missing_ok:
+        if code not in known:
             choices = ", ".join(sorted(known))
             raise SettingError(f"There are no stop words for '{code}'; choose from {choices}.")
     return set(lists.filter(pl.col("language").is_in(codes))["word"])
