@@ -4,24 +4,32 @@ from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 # Each function imports it, as a command that reads only JSON starts sooner without.
 if TYPE_CHECKING:
     import numpy as np
 
 
+@contextmanager
+def whole_or_absent(path: Path) -> Iterator[BinaryIO]:
+    """A file to write, which takes its name once the block has ended without an error."""
+    # A cluster may run one task twice at once, so the unfinished file has a name of its own.
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    with unfinished.open("wb") as file:
+        yield file
+    unfinished.replace(path)
+
+
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     """Write an .npz file that is either whole or absent."""
     import numpy as np
 
-    # A cluster may run one task twice at once, so the unfinished file has a name of its own.
-    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
-    with unfinished.open("wb") as file:
+    with whole_or_absent(path) as file:
         np.savez(file, allow_pickle=False, **arrays)
-    unfinished.replace(path)
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:

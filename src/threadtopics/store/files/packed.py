@@ -3,7 +3,6 @@
 The file holds the size of its index, the index, and then the bytes of each array.
 """
 
-import uuid
 from collections.abc import Mapping
 from math import prod
 from pathlib import Path
@@ -12,6 +11,7 @@ from zlib import crc32
 import numpy as np
 from msgspec import msgpack
 
+from threadtopics.store.files.arrays import whole_or_absent
 from threadtopics.store.files.damage import damage_reported
 
 _SIZE_BYTES = 4
@@ -25,12 +25,9 @@ def save_packed(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
         index[name] = array.dtype.str, array.shape, start, crc32(array.data)
         start += array.nbytes
     head = msgpack.encode(index)
-    # A cluster may run one task twice at once, so the unfinished file has a name of its own.
-    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
-    with unfinished.open("wb") as file:
+    with whole_or_absent(path) as file:
         file.write(len(head).to_bytes(_SIZE_BYTES) + head)
         file.writelines(array.data for array in arrays.values())
-    unfinished.replace(path)
 
 
 def load_packed(path: Path, *names: str) -> dict[str, np.ndarray]:
