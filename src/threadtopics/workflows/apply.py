@@ -69,10 +69,7 @@ def apply_into(
     finish: bool = True,
 ) -> AppliedRun:
     """Leave at `target` a run with the model, ids and edits of `run`, and the new messages."""
-    if target.resolve() == run.path.resolve():
-        raise RunError(f"{target} is the run being applied; choose another {option('output')}.")
-    check_replaceable(target, force=force)
-    check_not_input(target, named_inputs(inputs))
+    check_target(target, run, inputs, "applied", force=force)
     fitted, read = run.fitted, linking_as_fitted(read, run.manifest.settings["read"])
     with scratch_beside(target, job_key(inputs, asdict(read), run.manifest.to_json())) as scratch:
         workers.check_storage(scratch.folder)
@@ -117,6 +114,16 @@ def apply_into(
         scratch.deliver(target)
     applied.path = target
     return applied
+
+
+def check_target(
+    target: Path, run: StoredRun, inputs: Sequence[Any], being: str, *, force: bool
+) -> None:
+    """Refuse to write a run that is made from `run` and `inputs` over them, or over edits."""
+    if target.resolve() == run.path.resolve():
+        raise RunError(f"{target} is the run being {being}; choose another {option('output')}.")
+    check_replaceable(target, force=force)
+    check_not_input(target, named_inputs(inputs))
 
 
 def about_misfits(ledger: Ledger) -> str | None:

@@ -15,7 +15,7 @@ from threadtopics.analysis.themes import find_themes
 from threadtopics.corpus.blocks import first_threads
 from threadtopics.corpus.corpus import LEADER_GIVEN, Corpus
 from threadtopics.corpus.selecting import first_words, with_words
-from threadtopics.errors import RunError, option
+from threadtopics.errors import RunError
 from threadtopics.execution.scratch import Scratch, scratch_beside
 from threadtopics.execution.workers import Workers
 from threadtopics.models.new_topics import NewTopics, find_new_topics
@@ -34,7 +34,6 @@ from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.encoded_texts import runs_near
 from threadtopics.store.files.layout import CORPUS
-from threadtopics.store.files.replace import check_not_input, check_replaceable
 from threadtopics.store.fitted import Fitted
 from threadtopics.store.input_names import load_names, save_joined_names
 from threadtopics.store.manifest import KeptWords, Manifest, Origin, Update
@@ -43,7 +42,7 @@ from threadtopics.store.topics.splits import labeller_of
 from threadtopics.store.versions import versions
 from threadtopics.threads.forest import Forest
 from threadtopics.threads.ledger import Ledger
-from threadtopics.workflows.apply import about_misfits
+from threadtopics.workflows.apply import about_misfits, check_target
 from threadtopics.workflows.writing import write_labelled, write_summary
 
 # New topics are learned from this much of the threads that were read.
@@ -65,10 +64,7 @@ def update_into(
     force: bool = False,
 ) -> None:
     """Leave at `target` a run with the messages of `run` and then the new ones."""
-    if target.resolve() == run.path.resolve():
-        raise RunError(f"{target} is the run being updated; choose another {option('output')}.")
-    check_replaceable(target, force=force)
-    check_not_input(target, named_inputs(inputs))
+    check_target(target, run, inputs, "updated", force=force)
     read = _as_before(read, run.manifest)
     with scratch_beside(target, job_key(inputs, asdict(read), run.manifest.to_json())) as scratch:
         workers.check_storage(scratch.folder)
