@@ -15,7 +15,7 @@ from threadtopics.models.fasttext import train_skip_gram
 from threadtopics.models.published.labelling import (
     independent_inference,
     normalised,
-    sum_runs,
+    sum_rows_by_run,
     used_words,
 )
 from threadtopics.row_maths import softmax
@@ -105,7 +105,7 @@ class GMTM(TopicModel):
 
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         words, places = used_words(corpus)
-        logs = sum_runs(self.log_density_[:, words].T, places, corpus.offsets)
+        logs = sum_rows_by_run(self.log_density_[:, words].T, places, corpus.offsets)
         return independent_inference(corpus, softmax(logs + np.log(self.mixture_)), groups)
 
 

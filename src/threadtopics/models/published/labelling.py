@@ -24,7 +24,7 @@ def normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def sum_runs(table: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+def sum_rows_by_run(table: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """Row i of the result is the sum of `table[rows[offsets[i]:offsets[i + 1]]]`."""
     sums = np.zeros((offsets.size - 1, table.shape[1]))
     _sum_runs(np.ascontiguousarray(table, np.float64), rows, offsets, sums)
