@@ -63,7 +63,7 @@ def copy_weights(corpus: Corpus) -> np.ndarray:
 
 def cut_giant_threads(corpus: Corpus, most_tokens: int, trunk_tokens: int) -> np.ndarray:
     """Each message's document: its thread up to `most_tokens`, or else a connected part of it."""
-    if np.diff(corpus.offsets[corpus.thread_starts]).max(initial=0) <= most_tokens:
+    if corpus.thread_lengths.max(initial=0) <= most_tokens:
         return corpus.thread_of.astype(np.int64)
     below, gathered, document_of = np.zeros((3, corpus.n_messages), np.int64)
     _number_documents(
