@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks import train_roles
+from benchmarks.role_training import ROLE_PLACES
 from benchmarks.train_roles import kappa, share_error
 from threadtopics.discourse.roles.classifier import likeliest_roles
-from threadtopics.discourse.roles.training import ROLE_PLACES
 
 
 def scores(rows: pl.DataFrame, labels: str) -> dict[str, float]:

@@ -13,6 +13,7 @@ from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets
+from benchmarks.role_training import ROLE_PLACES, LabelledThreads, train_classifier
 from threadtopics.discourse.roles.classifier import (
     ROLE_OF_ACT,
     ROLES,
@@ -22,7 +23,6 @@ from threadtopics.discourse.roles.classifier import (
 )
 from threadtopics.discourse.roles.context import Trees
 from threadtopics.discourse.roles.cues import N_BUCKETS, read_cues
-from threadtopics.discourse.roles.training import ROLE_PLACES, LabelledThreads, train_classifier
 
 # Each fold holds two of the communities of `within`, and a quarter of the other communities.
 FOLDS = (

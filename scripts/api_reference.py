@@ -49,7 +49,7 @@ def public_names() -> Iterator[tuple[str, Any]]:
             for owner in reversed(value.__mro__):
                 if owner.__module__.startswith("threadtopics."):
                     for member, defined in vars(owner).items():
-                        if member[0] != "_" and _is_for_users(member, defined):
+                        if member[0] != "_" and _is_for_users(defined):
                             yield f"{name}.{member}", defined
 
 
@@ -60,10 +60,8 @@ def result_types() -> Iterator[type]:
                 yield value
 
 
-def _is_for_users(name: str, member: Any) -> bool:
-    # scikit-learn adds methods of its own to a subclass.
-    is_added = name.startswith("set_") and name.endswith("_request")
-    return not is_added and not (member.__doc__ or "").startswith("Internal")
+def _is_for_users(member: Any) -> bool:
+    return not (member.__doc__ or "").startswith("Internal")
 
 
 def reference() -> str:

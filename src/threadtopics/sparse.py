@@ -6,15 +6,19 @@ from threadtopics.compiled import kernel
 
 
 def sum_rows(
-    table: np.ndarray, rows: np.ndarray, weights: np.ndarray, offsets: np.ndarray
+    table: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    offsets: np.ndarray,
+    precision: type = np.float32,
 ) -> np.ndarray:
     """For each run of `rows` between two `offsets`, the weighted sum of those rows of `table`."""
     if rows.size and not 0 <= rows.min() <= rows.max() < len(table):
         raise ValueError("a row lies outside the table")
     if offsets.min() < 0 or offsets.max() > min(rows.size, weights.size):
         raise ValueError("a run lies outside the rows")
-    sums = np.zeros((offsets.size - 1, table.shape[1]), np.float32)
-    table, weights = (np.require(each, np.float32, ["C", "W"]) for each in (table, weights))
+    sums: np.ndarray = np.zeros((offsets.size - 1, table.shape[1]), precision)
+    table, weights = (np.require(each, precision, ["C", "W"]) for each in (table, weights))
     _add(table, weights, np.require(rows, np.int32, ["C", "W"]), offsets.astype(np.int64), sums)
     return sums
 

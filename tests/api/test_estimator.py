@@ -1,5 +1,7 @@
 import pickle
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 import threadtopics
 from tests.forum import forum
 from threadtopics import ThreadTopics
+from threadtopics.errors import SettingError
 
 POSTS = forum()
 TEXTS = POSTS["text"].to_list()
@@ -37,6 +40,33 @@ def test_a_clone_has_the_options_and_no_fit(model):
     with pytest.raises(NotFittedError):
         copy.transform(TEXTS)
     assert len(copy.fit(TEXTS).set_params(n_topics=2).fit(TEXTS).components_) == 2
+
+
+def test_an_option_or_an_output_that_does_not_exist_is_refused():
+    with pytest.raises(SettingError, match="try `min_count`"):
+        ThreadTopics().set_params(min_cont=2)
+    with pytest.raises(SettingError, match="no output 'arrow'"):
+        ThreadTopics().set_output(transform="arrow")
+
+
+def test_a_clone_keeps_the_form_of_its_output():
+    copy = clone(ThreadTopics(3).set_output(transform="polars").set_output())
+    assert copy.fit_transform(TEXTS).shape == (len(TEXTS), 3)
+    assert copy.transform(TEXTS[:3]).columns == ["topic_0", "topic_1", "topic_2"]
+
+
+def test_nothing_needs_scikit_learn():
+    script = f"""
+import importlib, pkgutil, sys
+sys.modules["sklearn"] = None
+import threadtopics
+for module in pkgutil.walk_packages(threadtopics.__path__, "threadtopics."):
+    importlib.import_module(module.name)
+model = threadtopics.ThreadTopics(3, model="gmtm")
+print(hasattr(model, "components_"), model.fit_transform({TEXTS!r}).shape[1])
+"""
+    done = subprocess.run([sys.executable, "-"], input=script, capture_output=True, text=True)
+    assert done.stdout.split() == ["False", "3"], done.stderr
 
 
 def test_empty_and_repeated_texts_keep_their_rows(model):

@@ -1,28 +1,28 @@
-"""The scikit-learn estimator, over `fit` and `Run.apply`."""
+"""An estimator over `fit` and `Run.apply`. It works with scikit-learn, and without it."""
 
+import inspect
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, Self, Unpack
 
 import numpy as np
 import polars as pl
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
 from threadtopics.analysis.scores.held_out import LEAST_HIDDEN_WORDS, held_out_gain
 from threadtopics.api.fitting import fit
 from threadtopics.api.inputs import Inputs, as_inputs
 from threadtopics.api.keywords import FitKeywords, ReadKeywords, keywords_of, spelled_out
 from threadtopics.api.run import Run, temporary_folder
-from threadtopics.errors import InputError
+from threadtopics.errors import InputError, SettingError
 from threadtopics.models.registry import DEFAULT_MODEL
 from threadtopics.pipeline.settings import read_options_from
 from threadtopics.workflows.probabilities import messages_of_rows
 
 
-class ThreadTopics(TransformerMixin, BaseEstimator):
+class ThreadTopics:
     """Topics as a scikit-learn transformer, with the options of `threadtopics.fit`.
 
     `X` is a data frame, or a list, array or series of texts. After `fit`, `run_` is the `Run` and
@@ -34,6 +34,7 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
     """
 
     run_: Run
+    _output = "default"
 
     @spelled_out
     def __init__(
@@ -68,7 +69,7 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
         (10, 6)
         """
         with self._applied(inputs := _inputs(X)) as applied:
-            return self._by_row(applied, inputs)
+            return self._as_asked(self._by_row(applied, inputs), X)
 
     def fit_transform(self, X: Inputs, y: object = None) -> np.ndarray:
         """What `fit` and then `transform` give, in one pass.
@@ -77,7 +78,7 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
         (100, 4)
         """
         inputs = _inputs(X)
-        return self._by_row(self.fit(inputs).run_, inputs)
+        return self._as_asked(self._by_row(self.fit(inputs).run_, inputs), X)
 
     def score(self, X: Inputs, y: object = None) -> float:
         """The held-out fit of `compare`: bits saved on each hidden word of `X`. Higher is better.
@@ -103,23 +104,70 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
         >>> model.get_feature_names_out()[:2].tolist()
         ['topic_0', 'topic_1']
         """
-        check_is_fitted(self)
-        return np.array([f"topic_{topic}" for topic in self.run_.topics["topic"]], object)
+        return np.array([f"topic_{topic}" for topic in self._fitted().topics["topic"]], object)
 
     @property
     def components_(self) -> np.ndarray:
         """Topics by words, as `run_.topic_word`."""
-        check_is_fitted(self)
-        return self.run_.topic_word
+        return self._fitted().topic_word
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Every option, by name. `deep` is ignored.
+
+        >>> model.get_params()["n_topics"]
+        6
+        """
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **options: object) -> Self:
+        """Change options for the next `fit`.
+
+        >>> threadtopics.ThreadTopics(4).set_params(min_count=2)
+        ThreadTopics(n_topics=4, min_count=2)
+        """
+        # The constructor refuses an option that does not exist.
+        type(self)(**options)  # type: ignore[arg-type]
+        vars(self).update(options)
+        return self
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Let `transform` give a "pandas" or "polars" frame, or the "default" array.
+
+        >>> threadtopics.ThreadTopics(2).set_output(transform="polars").fit_transform(posts).columns
+        ['topic_0', 'topic_1']
+        """
+        if transform not in ("default", "pandas", "polars", None):
+            raise SettingError(f"There is no output {transform!r}; use default, pandas or polars.")
+        self._output = transform or self._output
+        return self
+
+    def __repr__(self) -> str:
+        parameters = inspect.signature(type(self)).parameters
+        changed = [
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(parameters[name].default)
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_clone__(self) -> Self:
+        clone = type(self)(**deepcopy(self.get_params()))
+        clone._output = self._output
+        return clone
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = tags.input_tags.allow_nan = True
-        return tags
+        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
+
+        return Tags(
+            estimator_type=None,
+            target_tags=TargetTags(required=False),
+            transformer_tags=TransformerTags(),
+            input_tags=InputTags(string=True, allow_nan=True),
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         """The run's folder may end with this process, so its files go along."""
-        state = dict(super().__getstate__())
+        state = dict(vars(self))
         if run := state.get("run_"):
             files = filter(Path.is_file, run.path.rglob("*"))
             state["run_"] = {
@@ -134,7 +182,16 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(content)
             state["run_"] = Run(folder)
-        super().__setstate__(state)
+        vars(self).update(state)
+
+    def _fitted(self) -> Run:
+        if hasattr(self, "run_"):
+            return self.run_
+        try:
+            from sklearn.exceptions import NotFittedError
+        except ImportError:
+            NotFittedError = AttributeError
+        raise NotFittedError("This ThreadTopics has no topics yet; call `fit` first.")
 
     def _read_options(self, inputs: list[Any]) -> dict[str, Any]:
         """Bare texts have no columns to name or to filter on."""
@@ -146,8 +203,7 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
 
     @contextmanager
     def _applied(self, inputs: list[Any]) -> Iterator[Run]:
-        check_is_fitted(self)
-        applied = self.run_.apply(inputs, jobs=self.jobs, **self._read_options(inputs))
+        applied = self._fitted().apply(inputs, jobs=self.jobs, **self._read_options(inputs))
         try:
             yield applied
         finally:
@@ -160,6 +216,18 @@ class ThreadTopics(TransformerMixin, BaseEstimator):
         read = read_options_from(self._read_options(inputs))
         table = table[messages_of_rows(run._labelled, inputs, read)]
         return np.nan_to_num(table, copy=False, nan=1 / table.shape[1])
+
+    def _as_asked(self, table: np.ndarray, X: Inputs) -> Any:
+        """In the form that `set_output` chose."""
+        if self._output == "default":
+            return table
+        names = self.get_feature_names_out().tolist()
+        if self._output == "polars":
+            return pl.DataFrame(table, names, orient="row")
+        import pandas as pd
+
+        index = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
+        return pd.DataFrame(table, index, names)
 
 
 def _inputs(X: Inputs) -> list[Any]:

@@ -68,14 +68,10 @@ class VectorSpace:
         self, counts: "csr_array", vectors: np.ndarray, uses: np.ndarray
     ) -> "VectorSpace":
         """Learn to `predict` these messages' vectors. `uses` counts each word in the corpus."""
-        from sklearn.linear_model import ridge_regression
-
         idf = np.log1p(uses.sum() / np.maximum(uses, 1) / 10).astype(np.float32)
         targets = self.reduce(vectors).astype(np.float32)
-        weights = ridge_regression(
-            _tf_idf(counts, idf), targets, _RIDGE_PENALTY, solver="sparse_cg", tol=1e-2
-        )
-        return replace(self, idf=idf, word_vectors=np.atleast_2d(weights).T.astype(np.float16))
+        weights = _ridge_regression(_tf_idf(counts, idf), targets)
+        return replace(self, idf=idf, word_vectors=weights.astype(np.float16))
 
     def widened(self, n_words: int) -> "VectorSpace":
         """For a vocabulary that has grown at its end. The new words predict nothing."""
@@ -126,6 +122,19 @@ def stored_vectors(vectors: np.ndarray) -> np.ndarray:
     rows = vectors.astype(np.float64)
     rows[row_products(rows, rows) <= _NOTHING**2] = 0
     return to_unit_rows(rows).astype(np.float16)
+
+
+def _ridge_regression(features: "csr_array", targets: np.ndarray) -> np.ndarray:
+    """Weights, features by targets: X' (X X' + penalty I)^-1 Y, by conjugate gradients."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    columns = features.T
+    system = LinearOperator(
+        (len(targets), len(targets)),
+        lambda vector: features @ (columns @ vector) + _RIDGE_PENALTY * vector,
+        dtype=np.float32,
+    )
+    return columns @ np.column_stack([cg(system, target, rtol=1e-2)[0] for target in targets.T])
 
 
 def _tf_idf(counts: "csr_array", idf: np.ndarray) -> "csr_array":

@@ -7,7 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 _READING = ("chardet", "fastexcel", "msgspec")
 _WORDS = ("icu4py", "rjieba", "stopwordsiso", "pystemmer", "simplemma", "anyascii")
-_NUMBERS = ("numpy", "numba", "llvmlite", "polars", "scipy", "scikit-learn")
+_NUMBERS = ("numpy", "numba", "llvmlite", "polars", "scipy")
 _ENCODER = ("onnxruntime", "tokenizers")
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import cohen_kappa_score
 
+from benchmarks.role_training import ROLE_PLACES, LabelledThreads, train_classifier
 from threadtopics.discourse.roles.classifier import (
     ROLE_OF_ACT,
     SHIPPED_WEIGHTS,
@@ -11,7 +12,6 @@ from threadtopics.discourse.roles.classifier import (
 )
 from threadtopics.discourse.roles.context import Trees
 from threadtopics.discourse.roles.cues import N_BUCKETS, read_cues
-from threadtopics.discourse.roles.training import ROLE_PLACES, LabelledThreads, train_classifier
 
 TALK = {
     "How do I stop my bread from sticking to the tin?": "asks",

@@ -1,24 +1,25 @@
 """Gaussian mixture topics over word vectors (Sridhar, 2015)."""
 
-import warnings
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from threadtopics.corpus.blocks import Arrays, Blocks
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.errors import SettingError
 from threadtopics.models.contract import Inference, TopicModel
 from threadtopics.models.fasttext import train_skip_gram
+from threadtopics.models.published.gaussians import fit_gaussians, start_from_k_means
 from threadtopics.models.published.labelling import (
     independent_inference,
     normalised,
-    sum_rows_by_run,
+    sum_over_words,
     used_words,
 )
-from threadtopics.row_maths import softmax
+from threadtopics.row_maths import softmax, to_unit_rows
 
 # With much less training than this, the vectors stay near their random start.
 _TOKENS_TO_TRAIN, _LEAST_EPOCHS = 1_000_000, 10
@@ -63,7 +64,9 @@ class GMTM(TopicModel):
                 "ask for fewer topics or choose another model."
             )
         vectors = blocks.remember(partial(self._train_vectors, blocks, seen))["vectors"]
-        log_density, self.mixture_ = self._fit_gaussians(vectors)
+        with threadpool_limits(1):
+            start = start_from_k_means(vectors, self.n_topics, self.seed)
+            log_density, self.mixture_ = fit_gaussians(vectors, start, self.sweeps)
         # A word that fitting never saw has no vector, and says nothing about the topic.
         self.log_density_ = np.zeros((self.n_topics, blocks.n_words), np.float32)
         self.log_density_[:, seen] = log_density.T
@@ -75,37 +78,16 @@ class GMTM(TopicModel):
         self.topic_word_[:, seen] = tokens
 
     def _train_vectors(self, blocks: Blocks, seen: np.ndarray) -> Arrays:
-        from sklearn.preprocessing import normalize
-
         epochs = self.epochs or np.clip(_TOKENS_TO_TRAIN // blocks.n_tokens, _LEAST_EPOCHS, 200)
         vectors = train_skip_gram(blocks, self.dimensions, self.window, int(epochs), self.seed)
         # A vector's length, and its lean in the direction that all share, tell how common its word
         # is. Left in, they make one topic of the common words, and that takes every message.
-        directions = normalize(vectors[seen])
-        return {"vectors": normalize(directions - directions.mean(axis=0))}
-
-    def _fit_gaussians(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The log density of each word under each topic, and the topics' weights."""
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.mixture import GaussianMixture
-        from threadpoolctl import threadpool_limits
-
-        vectors = vectors.astype(np.float64)
-        mixture = GaussianMixture(
-            self.n_topics, covariance_type="diag", max_iter=self.sweeps, random_state=self.seed
-        )
-        with threadpool_limits(1), warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            mixture.fit(vectors)
-        log_density = [
-            -0.5 * (np.log(2 * np.pi * variance) + (vectors - mean) ** 2 / variance).sum(axis=1)
-            for mean, variance in zip(mixture.means_, mixture.covariances_, strict=True)
-        ]
-        return np.column_stack(log_density), mixture.weights_
+        directions = to_unit_rows(vectors[seen])
+        return {"vectors": to_unit_rows(directions - directions.mean(axis=0))}
 
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         words, places = used_words(corpus)
-        logs = sum_rows_by_run(self.log_density_[:, words].T, places, corpus.offsets)
+        logs = sum_over_words(self.log_density_[:, words].T, places, corpus)
         return independent_inference(corpus, softmax(logs + np.log(self.mixture_)), groups)
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from threadtopics.compiled import kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.contract import Inference
 from threadtopics.row_maths import by_group
+from threadtopics.sparse import sum_rows
 
 
 def used_words(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
@@ -24,20 +24,9 @@ def normalised(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def sum_rows_by_run(table: np.ndarray, rows: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Row i of the result is the sum of `table[rows[offsets[i]:offsets[i + 1]]]`."""
-    sums = np.zeros((offsets.size - 1, table.shape[1]))
-    _sum_runs(np.ascontiguousarray(table, np.float64), rows, offsets, sums)
-    return sums
-
-
-@kernel
-def _sum_runs(table: np.ndarray, rows: np.ndarray, offsets: np.ndarray, sums: np.ndarray) -> None:
-    for run in range(len(sums)):
-        for place in range(offsets[run], offsets[run + 1]):
-            row = rows[place]
-            for column in range(table.shape[1]):
-                sums[run, column] += table[row, column]
+def sum_over_words(logs: np.ndarray, places: np.ndarray, corpus: Corpus) -> np.ndarray:
+    """For each message, the sum of its tokens' rows of `logs`. `places` is from `used_words`."""
+    return sum_rows(logs, places, np.ones(places.size), corpus.offsets, np.float64)
 
 
 def independent_inference(

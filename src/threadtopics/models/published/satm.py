@@ -10,7 +10,7 @@ from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.contract import Inference, TopicModel
 from threadtopics.models.published.labelling import (
     independent_inference,
-    sum_rows_by_run,
+    sum_over_words,
     used_words,
     word_probabilities,
 )
@@ -55,5 +55,5 @@ class SATM(TopicModel):
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         words, places = used_words(corpus)
         logs = np.log(word_probabilities(self.topic_word_, self.word_prior, words))
-        probabilities = softmax(sum_rows_by_run(logs, places, corpus.offsets))
+        probabilities = softmax(sum_over_words(logs, places, corpus))
         return independent_inference(corpus, probabilities, groups)

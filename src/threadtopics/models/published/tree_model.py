@@ -11,7 +11,7 @@ from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.contract import Inference, TopicModel
 from threadtopics.models.published.labelling import (
     normalised,
-    sum_rows_by_run,
+    sum_over_words,
     used_words,
     word_probabilities,
 )
@@ -88,9 +88,7 @@ class TreeModel(TopicModel):
         topical = word_probabilities(self.topic_word_, self.word_prior, words)
         background = self.background_[words, None]
         as_follower, as_leader = (
-            sum_rows_by_run(
-                np.log(share * background + (1 - share) * topical), places, corpus.offsets
-            )
+            sum_over_words(np.log(share * background + (1 - share) * topical), places, corpus)
             for share in self.background_share_
         )
         posterior, shift = propagate(
