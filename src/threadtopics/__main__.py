@@ -1,8 +1,9 @@
+from threadtopics.execution.process import owned_process
 from threadtopics.execution.watcher import watched
 
 
 def main() -> None:
-    with watched():
+    with watched(), owned_process():
         from threadtopics import cli
 
         cli.main()
