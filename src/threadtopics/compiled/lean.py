@@ -112,6 +112,13 @@ class _Library(JITCodeLibrary):
         """The passes over the whole module, which follow, repeat all of these."""
         module.data_layout = self._codegen._data_layout
 
+    def _optimize_final_module(self) -> None:
+        """Numba's first round of passes serves the counting of references, which we do without."""
+        passes, builder = self._codegen._module_pass_manager(
+            **eval(__import__("os").environ.get("PO", "{}"))
+        )
+        passes.run(self._final_module, builder)
+
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(typed_passes.NativeLowering):

@@ -18,6 +18,7 @@ from threadtopics.models.leadbp.start.clustering import Clustering
 from threadtopics.models.leadbp.start.matrix import DocumentTerms, tabulate, take_sample
 from threadtopics.models.leadbp.tuning import Tuning
 from threadtopics.models.simd.lanes import padded_copy
+from threadtopics.offsets import offsets_of
 from threadtopics.row_maths import to_unit_rows
 
 MOST_TOPICS = 120
@@ -91,10 +92,12 @@ def _gains(matrix: DocumentTerms, most: int, jobs: int) -> Iterator[tuple[int, f
 def _first_clusters(matrix: DocumentTerms, n_clusters: int, jobs: int) -> np.ndarray:
     """By k-means on the main axes of the tf-idf, in which long documents weigh more."""
     random, rows = np.random.default_rng(0), matrix.rows
-    idf = np.log((2 + matrix.n_documents) / (1 + np.bincount(matrix.words)))
+    uses = np.bincount(matrix.words)
+    idf = np.log((2 + matrix.n_documents) / (1 + uses))
     values = matrix.weights * idf[matrix.words]
     values *= (matrix.sizes**0.4 / np.sqrt(np.bincount(rows, values**2)))[rows]
-    by_word = Sparse(matrix.words, rows, values, (matrix.n_words, matrix.n_documents))
-    axes, singular_values = main_axes(by_word, _AXES, random, jobs)
+    order, starts = np.argsort(matrix.words, kind="stable"), offsets_of(uses)
+    by_word = Sparse(starts, rows[order], values[order], matrix.n_documents)
+    axes, singular_values = main_axes([by_word], _AXES, random, jobs)
     points = to_unit_rows(padded_copy(axes * singular_values, np.float32))
     return k_means(points, np.sqrt(matrix.sizes) * matrix.originality, n_clusters, random)

@@ -16,8 +16,8 @@ def test_the_main_axes_are_those_of_an_exact_svd():
     dense = np.zeros((MATRIX.n_documents, MATRIX.n_words))
     dense[MATRIX.rows, MATRIX.words] = MATRIX.weights
     _, values, right = np.linalg.svd(dense, full_matrices=False)
-    sparse = Sparse(MATRIX.rows, MATRIX.words, MATRIX.weights, dense.shape)
-    axes, found = main_axes(sparse, 3, np.random.default_rng(0))
+    sparse = Sparse(MATRIX.starts, MATRIX.words, MATRIX.weights, MATRIX.n_words)
+    axes, found = main_axes([sparse], 3, np.random.default_rng(0))
     np.testing.assert_allclose(found[::-1], values[1:4], rtol=0.01)
     np.testing.assert_allclose(axes @ axes.T, right[1:4].T @ right[1:4], atol=0.005)
 

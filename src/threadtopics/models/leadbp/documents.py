@@ -50,7 +50,7 @@ class Documents(NamedTuple):
         values = idf.take(self.words) / self.token_weights
         scales = lengths / np.sqrt(sum_runs(values**2, self.entry_starts) + 1e-20)
         values *= np.repeat(scales.astype(np.float32), np.diff(self.entry_starts))
-        return Sparse(self.rows, self.words, values, (self.n_documents, idf.size))
+        return Sparse(self.entry_starts, self.words, values, idf.size)
 
 
 def copy_weights(corpus: Corpus) -> np.ndarray:

@@ -10,7 +10,7 @@ from threadtopics.compiled import inline_kernel, kernel
 from threadtopics.corpus.corpus import VECTORS, Corpus
 from threadtopics.discourse.shifts.relations import sum_relatives
 from threadtopics.models.leadbp.documents import pool_words
-from threadtopics.models.leadbp.linear_algebra import Sparse, main_axes
+from threadtopics.models.leadbp.linear_algebra import main_axes
 from threadtopics.models.leadbp.tuning import Tuning
 from threadtopics.models.simd.lanes import (
     LANES,
@@ -88,9 +88,9 @@ def learn_embedding(
     weights = (sample.lengths > 0) / sample.copies
     thread_lengths = tuning.thread_weight * np.sqrt(np.bincount(sample.thread_of, weights))
     scaled = zip(documents, (np.sqrt(weights), thread_lengths), strict=True)
-    matrix = Sparse.above(*ordered_map(lambda each: each[0].tf_idf(idf, each[1]), scaled, jobs))
+    parts = list(ordered_map(lambda each: each[0].tf_idf(idf, each[1]), scaled, jobs))
     del documents, scaled
-    axes, singular_values = main_axes(matrix, tuning.axes, random, jobs)
+    axes, singular_values = main_axes(parts, tuning.axes, random, jobs)
     word_vectors = padded_copy(axes * np.sqrt(singular_values) * idf[:, None], np.float32)
     uncentred = Embedding(
         word_vectors, np.zeros(word_vectors.shape[1], np.float32), np.zeros((0, 0))

@@ -4,14 +4,25 @@ With SciPy's `svds` the model takes three times as long, which adds about half t
 command. SciPy's sparse products alone would add a twentieth, import included.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from threadtopics.compiled import kernel
-from threadtopics.models.simd.lanes import LANES, load32, padded, padded_copy, padded_zeros, store
+from threadtopics.models.simd.lanes import (
+    LANES,
+    filled,
+    load32,
+    padded,
+    padded_copy,
+    padded_zeros,
+    store,
+)
+from threadtopics.offsets import offsets_of
 from threadtopics.parallel import ordered_map
 from threadtopics.row_maths import to_unit_rows
+from threadtopics.sparse import sum_rows
 
 # A randomised SVD finds its last few axes poorly.
 _SPARE_AXES = 6
@@ -23,56 +34,50 @@ _COLUMNS_AT_A_TIME = 2 * LANES
 
 
 class Sparse(NamedTuple):
-    """A matrix given entry by entry."""
+    """A matrix whose row r has the entries starts[r]:starts[r + 1]."""
 
-    rows: np.ndarray
+    starts: np.ndarray
     columns: np.ndarray
     values: np.ndarray
-    shape: tuple[int, int]
+    n_columns: int
 
-    def transposed(self) -> "Sparse":
-        return Sparse(self.columns, self.rows, self.values, self.shape[::-1])
-
-    def above(self, other: "Sparse") -> "Sparse":
-        rows, n_rows = (
-            np.append(self.rows, other.rows + self.shape[0]),
-            self.shape[0] + other.shape[0],
-        )
-        columns, values = (
-            np.append(self.columns, other.columns),
-            np.append(self.values, other.values),
-        )
-        return Sparse(rows, columns, values, (n_rows, self.shape[1]))
-
-    def times(self, dense: np.ndarray) -> np.ndarray:
-        if dense.shape != (self.shape[1], padded(dense.shape[1])):
-            raise ValueError("the dense matrix needs a row of whole lanes for each column")
-        product = padded_zeros(self.shape[0], dense.shape[1], dtype=np.float32)
-        rows, columns = (np.asarray(index, np.uint32) for index in (self.rows, self.columns))
-        if rows.size and (rows.max() >= self.shape[0] or columns.max() >= self.shape[1]):
+    def checked(self) -> "Sparse":
+        """As the kernel takes it. Unsigned indices spare it a test for negative ones."""
+        starts, columns = (np.asarray(index, np.uint32) for index in (self.starts, self.columns))
+        n_entries = min(columns.size, self.values.size)
+        if starts.max() > n_entries or columns.max(initial=0) >= self.n_columns:
             raise ValueError("an entry lies outside the matrix")
-        _multiply(rows, columns, np.asarray(self.values, np.float32), dense, product)
-        return product
+        return Sparse(starts, columns, np.asarray(self.values, np.float32), self.n_columns)
 
 
 def sum_by_group(
     points: np.ndarray, groups: np.ndarray, weights: np.ndarray, n_groups: int
 ) -> np.ndarray:
-    return Sparse(groups, np.arange(len(points)), weights, (n_groups, len(points))).times(points)
+    # NumPy sorts small integers by counting, which is much faster.
+    order = np.argsort(groups.astype(np.min_scalar_type(n_groups)), kind="stable")
+    offsets = offsets_of(np.bincount(groups, minlength=n_groups))
+    return sum_rows(points, order, weights[order], offsets)
 
 
 def main_axes(
-    matrix: Sparse, n_axes: int, random: np.random.Generator, jobs: int = 1
+    parts: Iterable[Sparse], n_axes: int, random: np.random.Generator, jobs: int = 1
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's place on the main axes, and their singular values.
+    """Each column's place on the main axes of the parts' rows, and their singular values.
 
     The very first axis is left out, as it is what all rows share.
     """
-    shape = matrix.shape[1], padded(n_axes + _SPARE_AXES)
+    parts = [part.checked() for part in parts]
+    shape = max(part.n_columns for part in parts), padded(n_axes + _SPARE_AXES)
     basis = random.random(shape, np.float32) - np.float32(0.5)
 
     def stepped(columns: np.ndarray) -> np.ndarray:
-        return matrix.transposed().times(matrix.times(padded_copy(columns, np.float32)))
+        dense, product = (
+            padded_copy(columns, np.float32),
+            padded_zeros(*columns.shape, dtype=np.float32),
+        )
+        for part in parts:
+            _multiply_twice(part.starts, part.columns, part.values, dense, product)
+        return product
 
     for _ in range(_POWER_STEPS):
         slices = np.hsplit(basis, range(_COLUMNS_AT_A_TIME, shape[1], _COLUMNS_AT_A_TIME))
@@ -133,10 +138,15 @@ def _settle(points: np.ndarray, weights: np.ndarray, centres: np.ndarray, steps:
 
 
 @kernel
-def _multiply(
-    rows: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
+def _multiply_twice(
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:
-    for entry in range(values.size):
-        target, source, value = out[rows[entry]], dense[columns[entry]], values[entry]
-        for lane in range(0, source.size, LANES):
-            store(target, lane, load32(target, lane) + load32(source, lane) * value)
+    """Add the sparse matrix's transpose times itself times `dense`, a row at a time."""
+    for row in range(starts.size - 1):
+        for lane in range(0, dense.shape[1], LANES):
+            product = filled(np.float32(0))
+            for entry in range(starts[row], starts[row + 1]):
+                product += load32(dense[columns[entry]], lane) * values[entry]
+            for entry in range(starts[row], starts[row + 1]):
+                target = out[columns[entry]]
+                store(target, lane, load32(target, lane) + product * values[entry])

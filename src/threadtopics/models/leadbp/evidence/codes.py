@@ -9,11 +9,11 @@ from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.leadbp.documents import pool_words
 from threadtopics.models.leadbp.evidence.source import Assignment, ThreadReading
 from threadtopics.models.leadbp.evidence.vectors import VectorEvidence
-from threadtopics.models.leadbp.linear_algebra import Sparse
 from threadtopics.models.leadbp.reader import Reader
 from threadtopics.models.leadbp.tuning import Tuning
 from threadtopics.models.simd.lanes import padded_copy, padded_zeros
 from threadtopics.row_maths import to_unit_rows
+from threadtopics.sparse import sum_rows
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,10 @@ class CodeEvidence:
         VectorEvidence(tuning.code_cosine_weight, self.directions).add_evidence(
             reading, {}, by_role
         )
-        messages = corpus.message_of
         weights = tuning.code_word_weight / np.sqrt(corpus.lengths + tuning.half_weight_words)
-        tokens = Sparse(
-            messages, corpus.word_ids, weights[messages], (corpus.n_messages, corpus.n_words)
-        )
-        return by_role[:, 0] + tokens.times(padded_copy(self.words, np.float32))
+        words = padded_copy(self.words, np.float32)
+        by_token = weights[corpus.message_of]
+        return by_role[:, 0] + sum_rows(words, corpus.word_ids, by_token, corpus.offsets)
 
     def add_evidence(self, reading: ThreadReading, state: Arrays, evidence: np.ndarray) -> None:
         if n_codes := len(self.directions):
