@@ -3,9 +3,10 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
+from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -30,8 +31,13 @@ def ordered_map(
 
     By default that is two for each thread. Many short calls run faster on one `pool` of their own.
     """
+    rest = iter(items)
+    first = list(islice(rest, 2 if jobs > 1 else 0))
+    # Through an iterator, so that the first items are let go once the next is taken.
+    items, is_alone = chain(iter(first), rest), len(first) < 2
+    del first
     # A new thread costs more than a small task, as polars compiles its patterns anew in each.
-    if jobs == 1 or (isinstance(items, Sized) and len(items) == 1):
+    if is_alone:
         yield from map(function, items)
         return
     abandoned = threading.Event()

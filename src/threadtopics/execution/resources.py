@@ -7,6 +7,7 @@ import psutil
 
 from threadtopics.errors import ResourceError, option
 from threadtopics.execution.memory import address_limit
+from threadtopics.holding import is_held
 from threadtopics.models.contract import TopicModel
 from threadtopics.progress import logger
 
@@ -22,6 +23,8 @@ _MOST_BYTES_TO_READ_A_FILE = 2_500_000_000
 
 
 def check_disk(folder: Path, text_bytes: int) -> None:
+    if is_held(folder):
+        return
     needed, free = _DISK_FOR_EACH_TEXT_BYTE * text_bytes, shutil.disk_usage(folder).free
     if needed > free:
         raise ResourceError(

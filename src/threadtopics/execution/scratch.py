@@ -1,6 +1,7 @@
 """The folder beside a run where it is built, and from which interrupted work resumes."""
 
 import errno
+import json
 import os
 import shutil
 import tempfile
@@ -13,6 +14,7 @@ import polars as pl
 
 from threadtopics.errors import ClusterError, ResourceError, RunError, ThreadtopicsError, option
 from threadtopics.execution.memory import is_lack_of_memory
+from threadtopics.holding import held_folder, is_held, remove_folder
 from threadtopics.progress import logger
 from threadtopics.store.files.arrays import load_json, save_json
 from threadtopics.store.files.journal import check_nameable, check_writable, locked
@@ -32,7 +34,14 @@ class Scratch:
         return self.folder / name
 
     def discard(self, name: str) -> None:
-        shutil.rmtree(self.folder / name, ignore_errors=True)
+        remove_folder(self.folder / name)
+
+    def leave_only_run(self) -> None:
+        for entry in Path(os.fspath(self.folder)).iterdir():
+            if entry.is_file():
+                entry.unlink()
+            elif entry.name != "run":
+                remove_folder(entry)
 
     def deliver(self, target: Path) -> None:
         """Move the subfolder `run` to its place. After that there is nothing to resume."""
@@ -41,6 +50,8 @@ class Scratch:
 
     def stage(self, name: str, work: Callable[[], Any]) -> Any:
         """Do `work`, unless an earlier attempt finished it. Its result is JSON."""
+        if is_held(self.folder):  # Nothing outlasts an interruption.
+            return json.loads(json.dumps(work()))
         record = self.folder / f"{name}.json"
         if not record.exists():
             save_json(record, work(), indent=None)
@@ -58,13 +69,7 @@ def scratch_beside(target: Path, job: str | None = None, *, wait: float = 0) -> 
     target = target.resolve()
     check_nameable(target)
     keep = False
-    again = "and run it again to resume" if job else "and run it again"
-    remedy = (
-        f"allow more memory {again}, or lower {option('n_topics')}, {option('max_words')} or "
-        f"{option('jobs')}"
-    )
-    memory = _memory_explained(f"writing {target}", remedy)
-    with _failures_explained(target), memory, locked(target, wait) as home:
+    with failures_of_writing(target, can_resume=bool(job)), locked(target, wait) as home:
         check_writable([target])
         try:
             yield _open(home / "work", job)
@@ -74,6 +79,18 @@ def scratch_beside(target: Path, job: str | None = None, *, wait: float = 0) -> 
         finally:
             if not keep:
                 shutil.rmtree(home / "work", ignore_errors=True)
+
+
+@contextmanager
+def scratch_in(empty_folder: Path, *, in_memory: bool) -> Iterator[Scratch]:
+    """A scratch folder that nobody else knows, so it needs no lock. Only a failure removes it."""
+    check_nameable(empty_folder)
+    with failures_of_writing(empty_folder / "run"):
+        try:
+            yield Scratch(held_folder(empty_folder) if in_memory else empty_folder)
+        except BaseException:
+            remove_folder(empty_folder)
+            raise
 
 
 @contextmanager
@@ -101,6 +118,18 @@ def _may_pass(error: BaseException) -> bool:
     """Whether running the same command again could get further."""
     is_stopped = isinstance(error, KeyboardInterrupt | SystemExit | ClusterError)
     return is_stopped or is_lack_of_memory(error)
+
+
+@contextmanager
+def failures_of_writing(target: Path, *, can_resume: bool = False) -> Iterator[None]:
+    """Explain a lack of memory, of disk or of permission."""
+    again = "and run it again to resume" if can_resume else "and run it again"
+    remedy = (
+        f"allow more memory {again}, or lower {option('n_topics')}, {option('max_words')} or "
+        f"{option('jobs')}"
+    )
+    with _failures_explained(target), _memory_explained(f"writing {target}", remedy):
+        yield
 
 
 @contextmanager

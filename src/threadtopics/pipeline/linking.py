@@ -40,6 +40,7 @@ _BLOCK_TEXT_BYTES = 32 * 2**20
 _BLOCK_COLUMNS = ("text", "tokens", "leader_probability")
 _PARTITIONED_AT_ONCE = 64 * 2**20
 _SPEAKERS = "speakers.arrow"
+_NUMBERED = "numbered.packed"
 
 
 def spool_of(scratch: Scratch) -> Spool:
@@ -56,7 +57,7 @@ def save_forest(scratch: Scratch, forest: Forest) -> None:
 
 def load_numbered(scratch: Scratch) -> np.ndarray:
     """For each row read, whether its id is only its number."""
-    return np.load(scratch.folder / "numbered.npy")
+    return load_packed(scratch.folder / _NUMBERED)["is_numbered"]
 
 
 def mark_as_chat(scratch: Scratch) -> None:
@@ -90,7 +91,7 @@ def link(
         log.matched_before = frozenset(v for each in added_to["filters"] for v in each["matched"])
     options, on_language = part_options(options)
     keys = spool.fill(read_spread(inputs, options, log, partial(_spread, spool, workers)))
-    save_names(scratch.subfolder("run"), names.table())
+    save_names(scratch.subfolder("run"), names.table)
     rule = chat_rule(options, spool, scratch, workers.jobs)
     forest = build_forest(keys, rule) if keys else None
     if on_language and forest and forest.row.size:
@@ -106,7 +107,7 @@ def link(
     if options.chat_rule == "ranked" and "chat" in keys and keys["chat"].any():
         mark_as_chat(scratch)
     is_numbered = keys["order"] != NO_KEY if "order" in keys else np.zeros(keys["id"].size, bool)
-    np.save(scratch.folder / "numbered.npy", is_numbered)
+    save_packed(scratch.folder / _NUMBERED, {"is_numbered": is_numbered})
     return {"ledger": make_ledger(log, forest, spool), "inputs": log.inputs}
 
 

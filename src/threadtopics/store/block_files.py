@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from threadtopics.corpus.corpus import Corpus
+from threadtopics.holding import fetch, keep
 from threadtopics.store.files.arrays import load_arrays, save_arrays
 from threadtopics.store.files.damage import damage_reported
 
@@ -16,12 +17,12 @@ def block_path(folder: Path, index: int) -> Path:
 
 
 def save_block(path: Path, corpus: Corpus, rows: np.ndarray, depth: np.ndarray) -> None:
-    save_arrays(path, corpus.arrays() | {"rows": rows, "depth": depth})
+    keep(path, corpus.arrays() | {"rows": rows, "depth": depth}, save_arrays)
 
 
 def load_block(path: Path) -> Corpus:
     with damage_reported(path):
-        return Corpus.from_arrays(load_arrays(path))
+        return Corpus.from_arrays(fetch(path, load_arrays, dict))
 
 
 def load_block_column(path: Path, name: str) -> np.ndarray:
@@ -30,8 +31,11 @@ def load_block_column(path: Path, name: str) -> np.ndarray:
 
 
 def load_block_columns(path: Path, *names: str) -> list[np.ndarray]:
-    with damage_reported(path), np.load(path, allow_pickle=False) as archive:
-        return [archive[name] for name in names]
+    def read(path: Path) -> list[np.ndarray]:
+        with damage_reported(path), np.load(path, allow_pickle=False) as archive:
+            return [archive[name] for name in names]
+
+    return fetch(path, read, lambda arrays: [arrays[name].copy() for name in names])
 
 
 class BlockFiles(Sequence[Corpus]):

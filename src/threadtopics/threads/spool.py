@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from threadtopics.holding import fetch, files_in, is_held, keep
 from threadtopics.parallel import ordered_map
 from threadtopics.readers.contract import PRIVATE_COLUMNS
 from threadtopics.threads.keys import Keys, join_keys, row_keys
@@ -31,7 +32,7 @@ class Spool:
     def write(self, batch: pl.DataFrame) -> Written:
         """Any worker may do this, for `fill` to take."""
         path = self.folder / uuid.uuid4().hex
-        batch.drop(PRIVATE_COLUMNS, strict=False).write_ipc(path)
+        _save(path, batch)
         return Written(path, row_keys(batch))
 
     def fill(self, batches: Iterable[pl.DataFrame | Written]) -> Keys:
@@ -41,7 +42,7 @@ class Spool:
         return join_keys(list(ordered_map(self._store, filled, jobs=2, waiting=2)))
 
     def schemas(self) -> list[pl.Schema]:
-        return [pl.Schema(pl.read_ipc_schema(path)) for path in self._paths()]
+        return [fetch(path, _read_schema, lambda batch: batch.schema) for path in self._paths()]
 
     def columns(self) -> list[str]:
         """Those that any batch has, in the order met."""
@@ -70,22 +71,42 @@ class Spool:
     def rewrite(self, change: Callable[[slice, pl.DataFrame], pl.DataFrame]) -> None:
         """Replace each batch by one with the same rows."""
         for path, (span, batch) in zip(self._paths(), self.batches(), strict=True):
-            change(span, batch).write_ipc(path)
+            _save(path, change(span, batch))
 
     def _store(self, numbered: tuple[int, pl.DataFrame | Written]) -> Keys:
         index, batch = numbered
-        written = batch if isinstance(batch, Written) else self.write(batch)
-        written.path.replace(self.folder / f"{index:08}.arrow")
-        return written.keys
+        path = self.folder / f"{index:08}.arrow"
+        if isinstance(batch, Written):
+            batch.path.replace(path)
+            return batch.keys
+        _save(path, batch)
+        return row_keys(batch)
 
     def _paths(self) -> list[Path]:
-        return sorted(self.folder.glob("*.arrow"))
+        return files_in(self.folder, ".arrow")
 
 
 def read_batch(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
-    # Never list them all: polars would take a name such as ^a$ for a pattern.
-    schema = pl.read_ipc_schema(path)
-    present = [name for name in columns if name in schema] if columns else None
-    with path.open("rb") as file:  # A path would be read as a glob pattern.
-        # Polars maps a file to memory, and a mapped file must not be rewritten.
-        return pl.read_ipc(file if columns else file.read(), columns=present)
+    def read(path: Path) -> pl.DataFrame:
+        # Never list them all: polars would take a name such as ^a$ for a pattern.
+        schema = _read_schema(path)
+        present = [name for name in columns if name in schema] if columns else None
+        with path.open("rb") as file:  # A path would be read as a glob pattern.
+            # Polars maps a file to memory, and a mapped file must not be rewritten.
+            return pl.read_ipc(file if columns else file.read(), columns=present)
+
+    def view(batch: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame([batch[name] for name in columns or batch.columns if name in batch])
+
+    return fetch(path, read, view)
+
+
+def _save(path: Path, batch: pl.DataFrame) -> None:
+    batch = batch.drop(PRIVATE_COLUMNS, strict=False)
+    if is_held(path):  # A copy, as a frame may share its numbers with the caller's arrays.
+        batch = pl.read_ipc_stream(batch.write_ipc_stream(None).getvalue())
+    keep(path, batch, lambda path, batch: batch.write_ipc(path))
+
+
+def _read_schema(path: Path) -> pl.Schema:
+    return pl.Schema(pl.read_ipc_schema(path))

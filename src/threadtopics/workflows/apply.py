@@ -1,17 +1,20 @@
 """The steps of labelling new messages with a stored model."""
 
+import math
+import threading
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import polars as pl
 from msgspec.structs import replace
 
 from threadtopics.errors import RunError, option
-from threadtopics.execution.scratch import scratch_beside
+from threadtopics.execution.scratch import Scratch, failures_of_writing, scratch_beside, scratch_in
 from threadtopics.execution.workers import Workers
+from threadtopics.holding import is_held
 from threadtopics.pipeline.chat_links import inherit_chat_weights, linking_as_fitted
 from threadtopics.pipeline.labelling import Labels
 from threadtopics.pipeline.prepare import prepare
@@ -20,7 +23,6 @@ from threadtopics.pipeline.vectors import add_vectors
 from threadtopics.progress import logger
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.encoded_texts import runs_near
-from threadtopics.store.files.journal import SECONDS_TO_WAIT
 from threadtopics.store.files.layout import MANIFEST
 from threadtopics.store.files.replace import check_not_input, check_replaceable
 from threadtopics.store.input_names import load_names, save_joined_names
@@ -30,31 +32,79 @@ from threadtopics.store.topics.edits import topic_edits
 from threadtopics.store.versions import versions
 from threadtopics.threads.ledger import Ledger
 from threadtopics.wording import counted
-from threadtopics.workflows.writing import write_new_messages, write_summary
+from threadtopics.workflows.writing import (
+    labelled_messages,
+    new_messages,
+    write_new_messages,
+    write_summary,
+)
 
 # The test marks up to half of this share where the subjects are still those of the fit.
 _MANY_UNLIKE = 0.1
+ROWS_HELD_IN_MEMORY = 10_000
 
 
 class AppliedRun(StoredRun):
-    """Labelled messages in a folder that has no model, topic table or manifest until `finish`.
+    """Labelled messages in a scratch folder, whose `run` lacks files until `finish`.
 
     Those files take longer than a few labels. All that they need is held here, so the run that
     was applied may be edited or removed meanwhile.
     """
 
-    def __init__(self, path: Path, run: StoredRun, manifest: Manifest, sizes: np.ndarray) -> None:
-        self.path, self._staged, self.manifest = path, None, manifest
+    def __init__(
+        self, scratch: Scratch, run: StoredRun, manifest: Manifest, labels: Labels
+    ) -> None:
+        self.path, self._staged, self.manifest = scratch.folder / "run", None, manifest
         self.topic_map, self.fitted, self.labeller = run.topic_map, run.fitted, run.labeller
-        self._sizes, self._names = sizes, [load_names(path), run.names]
+        self._scratch, self._sizes, self._names = scratch, labels.sizes(), [run.names]
+        self._add_hashtag = manifest.settings["text"]["hashtag_labels"]
+        # None once they are written.
+        self._labels: Labels | None = labels
+        self._turn = threading.RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process finds only what is on disk."""
+        self.finish()
+        return StoredRun, (self.path,)
+
+    def scan_messages(self) -> pl.LazyFrame:
+        with self._turn:
+            if not self._labels:
+                return super().scan_messages()
+            table = new_messages(self._scratch, self.fitted, add_hashtag=self._add_hashtag)
+            themes = self.topic_map.theme_of
+            return labelled_messages(table, self._labels, self.topic_ids, themes).lazy()
+
+    def scan_structure(self) -> pl.LazyFrame:
+        if labels := self._labels:
+            return labels.structure(slice(None), self.topic_ids).lazy()
+        return super().scan_structure()
+
+    def write_labels(self, workers: Workers) -> None:
+        """After this the scratch folder's other files are not needed."""
+        if self._labels:
+            write_new_messages(
+                self._scratch,
+                self.fitted,
+                self._labels,
+                self.topic_ids,
+                self.topic_map.theme_of,
+                workers,
+                add_hashtag=self._add_hashtag,
+            )
+            self.path = Path(self.path)
+            self._labels, self._names = None, [load_names(self.path), *self._names]
 
     def write_rest(self, *, report: bool) -> None:
         save_joined_names(self.path, *self._names)
         write_summary(self.path, self.manifest, self.fitted, self._sizes, report=report)
 
     def finish(self) -> None:
-        with scratch_beside(self.path, wait=SECONDS_TO_WAIT):
-            if not (self.path / MANIFEST).exists():  # Another thread may have been first.
+        folder = Path(self.path)
+        with self._turn, failures_of_writing(folder):
+            if not (folder / MANIFEST).exists():  # Another thread may have been first.
+                self.write_labels(Workers(1))
+                self._scratch.leave_only_run()
                 self.write_rest(report=False)
 
 
@@ -66,54 +116,71 @@ def apply_into(
     workers: Workers,
     *,
     force: bool = False,
-    finish: bool = True,
-) -> AppliedRun:
+) -> None:
     """Leave at `target` a run with the model, ids and edits of `run`, and the new messages."""
     check_target(target, run, inputs, "applied", force=force)
-    fitted, read = run.fitted, linking_as_fitted(read, run.manifest.settings["read"])
+    read = linking_as_fitted(read, run.manifest.settings["read"])
     with scratch_beside(target, job_key(inputs, asdict(read), run.manifest.to_json())) as scratch:
-        workers.check_storage(scratch.folder)
-        folder = scratch.subfolder("run")
-        inherit_chat_weights(folder, run.path)
-        prepared = prepare(
-            inputs, read, fitted.vocabulary, fitted.detector, fitted.roles, scratch, workers
-        )
-        earlier = chain([run.path], runs_near(target))
-        prepared = add_vectors(prepared, fitted.space, earlier, scratch, workers)
-        n_messages = prepared.ledger["messages"]
-        labels = Labels(prepared.blocks, n_messages, *run.labeller, workers)
-        ledger = prepared.ledger | {"basis": labels.bases()}
-        if warning := about_misfits(ledger):
-            logger.warning("%s", warning)
-            ledger["warnings"] = [*ledger["warnings"], warning]
-        add_hashtag = run.manifest.settings["text"]["hashtag_labels"]
-        themes = run.topic_map.theme_of
-        write_new_messages(
-            scratch, fitted, labels, run.topic_ids, themes, workers, add_hashtag=add_hashtag
-        )
-
-        origin = Origin(run.manifest.inputs, run.manifest.ledger["messages"])
-        manifest = replace(
-            run.manifest,
-            command="apply",
-            versions=versions(),
-            fitted_on=run.manifest.fitted_on or origin,
-            named_inputs=named_inputs(inputs),
-            inputs=prepared.inputs,
-            settings=run.manifest.settings | {"read": asdict(read)},
-            ledger=ledger,
-            blocks=len(prepared.blocks),
-            edits=topic_edits(run.edits),
-            inherited_edits=len(topic_edits(run.edits)),
-            report_by=None,
-            report_baseline=None,
-        )
-        applied = AppliedRun(folder, run, manifest, labels.sizes())
-        if finish:
-            applied.write_rest(report=True)
+        applied = _label(target, run, inputs, read, scratch, workers)
+        applied.write_labels(workers)
+        applied.write_rest(report=True)
         scratch.deliver(target)
-    applied.path = target
+
+
+def apply_in(
+    empty_folder: Path, run: StoredRun, inputs: Sequence[Any], read: ReadOptions, workers: Workers
+) -> AppliedRun:
+    """The same in a folder that nobody else knows, so that each file can wait to be needed."""
+    read = linking_as_fitted(read, run.manifest.settings["read"])
+    rows = sum(len(each) if hasattr(each, "shape") else math.inf for each in inputs)
+    in_memory = rows <= ROWS_HELD_IN_MEMORY and not workers.is_remote
+    with scratch_in(empty_folder, in_memory=in_memory) as scratch:
+        applied = _label(empty_folder / "run", run, inputs, read, scratch, workers)
+        if not is_held(scratch.folder):
+            applied.write_labels(workers)
+            scratch.leave_only_run()
     return applied
+
+
+def _label(
+    target: Path,
+    run: StoredRun,
+    inputs: Sequence[Any],
+    read: ReadOptions,
+    scratch: Scratch,
+    workers: Workers,
+) -> AppliedRun:
+    workers.check_storage(scratch.folder)
+    inherit_chat_weights(scratch.subfolder("run"), run.path)
+    fitted = run.fitted
+    prepared = prepare(
+        inputs, read, fitted.vocabulary, fitted.detector, fitted.roles, scratch, workers
+    )
+    earlier = chain([run.path], runs_near(target))
+    prepared = add_vectors(prepared, fitted.space, earlier, scratch, workers)
+    labels = Labels(prepared.blocks, prepared.ledger["messages"], *run.labeller, workers)
+    ledger = prepared.ledger | {"basis": labels.bases()}
+    if warning := about_misfits(ledger):
+        logger.warning("%s", warning)
+        ledger["warnings"] = [*ledger["warnings"], warning]
+
+    origin = Origin(run.manifest.inputs, run.manifest.ledger["messages"])
+    manifest = replace(
+        run.manifest,
+        command="apply",
+        versions=versions(),
+        fitted_on=run.manifest.fitted_on or origin,
+        named_inputs=named_inputs(inputs),
+        inputs=prepared.inputs,
+        settings=run.manifest.settings | {"read": asdict(read)},
+        ledger=ledger,
+        blocks=len(prepared.blocks),
+        edits=topic_edits(run.edits),
+        inherited_edits=len(topic_edits(run.edits)),
+        report_by=None,
+        report_baseline=None,
+    )
+    return AppliedRun(scratch, run, manifest, labels)
 
 
 def check_target(

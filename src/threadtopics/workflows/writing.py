@@ -48,14 +48,26 @@ def write_new_messages(
     add_hashtag: bool,
 ) -> None:
     """The labelled rows of a fit or an apply. Group g is the topic `ids[g]`."""
-    table = MessageTable(
+    table = new_messages(scratch, fitted, add_hashtag=add_hashtag)
+    write_labelled(scratch.folder / "run", table, table.schema, labels, ids, themes, workers)
+
+
+def new_messages(scratch: Scratch, fitted: Fitted, *, add_hashtag: bool) -> MessageTable:
+    return MessageTable(
         spool_of(scratch),
         load_forest(scratch),
         load_languages(scratch),
         add_hashtag=add_hashtag,
         vector_column=fitted.space.source.column if fitted.space else None,
     )
-    write_labelled(scratch.folder / "run", table, table.schema, labels, ids, themes, workers)
+
+
+def labelled_messages(
+    table: MessageTable, labels: Labels, ids: np.ndarray, themes: Mapping[int, int]
+) -> pl.DataFrame:
+    """What `write_labelled` writes, in memory."""
+    shared = table.schema.names(), themes
+    return pl.concat(_labelled(item, shared) for item in _beside_labels(table, labels, ids))
 
 
 def write_labelled(
@@ -68,17 +80,11 @@ def write_labelled(
     workers: Workers,
 ) -> None:
     """Write the messages with the columns of `labels` in place of their own, and the structure."""
-
-    def with_labels() -> Iterator[_ToLabel]:
-        first = 0
-        for batch in batches:
-            rows = slice(first, first := first + batch.height)
-            yield batch, labels.columns(rows, ids), rows.start == 0
-
+    items = _beside_labels(batches, labels, ids)
     with progress("Writing", labels.n_messages) as advance:
 
         def counted() -> Iterator[tuple[pl.DataFrame, bytes]]:
-            for batch, lines in workers.map(_labelled, with_labels(), (schema.names(), themes)):
+            for batch, lines in workers.map(_labelled_with_csv, items, (schema.names(), themes)):
                 yield batch, lines
                 advance(batch.height)
 
@@ -87,13 +93,25 @@ def write_labelled(
     write_parquet(folder / STRUCTURE, structure, labels.structure(slice(0, 1), ids).schema)
 
 
-def _labelled(
+def _beside_labels(
+    batches: Iterable[pl.DataFrame | TablePart], labels: Labels, ids: np.ndarray
+) -> Iterator[_ToLabel]:
+    first = 0
+    for batch in batches:
+        rows = slice(first, first := first + batch.height)
+        yield batch, labels.columns(rows, ids), rows.start == 0
+
+
+def _labelled(item: _ToLabel, shared: tuple[list[str], Mapping[int, int]]) -> pl.DataFrame:
+    (part, columns, _), (names, themes) = item, shared
+    batch = (part.collect() if isinstance(part, TablePart) else part).with_columns(columns)
+    return batch.with_columns(theme=theme_of(pl.col("topic"), themes))[names]
+
+
+def _labelled_with_csv(
     item: _ToLabel, shared: tuple[list[str], Mapping[int, int]]
 ) -> tuple[pl.DataFrame, bytes]:
-    (part, columns, is_first), (names, themes) = item, shared
-    batch = (part.collect() if isinstance(part, TablePart) else part).with_columns(columns)
-    batch = batch.with_columns(theme=theme_of(pl.col("topic"), themes))
-    return with_csv(batch[names], is_first=is_first)
+    return with_csv(_labelled(item, shared), is_first=item[2])
 
 
 def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:

@@ -71,17 +71,16 @@ class Run(Finding, Editing, Estimating, Checking, Coding, Threads, Publishing):
         """
         from threadtopics.execution.workers import open_workers
         from threadtopics.pipeline.settings import read_options_from
-        from threadtopics.workflows.apply import apply_into
+        from threadtopics.workflows.apply import apply_in, apply_into
 
         given, read = as_inputs(inputs), read_options_from(options)
-        target = _folder_for(output)
         with open_workers(jobs, scheduler) as workers:
-            applied = apply_into(
-                target, self.stored, given, read, workers, force=force, finish=output is not None
-            )
-        if output is not None:
-            return Run(target)
-        # Nobody finds these files without the path, so each can wait until it is needed.
+            if output is not None:
+                return written_by(
+                    lambda path: apply_into(path, self.stored, given, read, workers, force=force),
+                    output,
+                )
+            applied = apply_in(temporary_folder().parent, self.stored, given, read, workers)
         run = Run._unfinished(applied)
         run._write_page = run.report
         return run
@@ -163,12 +162,8 @@ def load(path: str | Path) -> Run:
 
 def written_by(write: Callable[[Path], None], output: str | Path | None) -> Run:
     """The run that `write` leaves at `output`, or in a temporary folder."""
-    write(target := _folder_for(output))
+    write(target := temporary_folder() if output is None else Path(output).expanduser())
     return Run(target)
-
-
-def _folder_for(output: str | Path | None) -> Path:
-    return temporary_folder() if output is None else Path(output).expanduser()
 
 
 def temporary_folder() -> Path:

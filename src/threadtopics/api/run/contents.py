@@ -31,7 +31,8 @@ class Contents:
     @classmethod
     def _unfinished(cls, stored: StoredRun) -> Self:
         run = cls.__new__(cls)
-        run._stored, run._folder, run._opened, run._write_page = stored, stored.path, None, None
+        run._stored, run._folder = stored, Path(stored.path)
+        run._opened = run._write_page = None
         return run
 
     @property

@@ -11,6 +11,7 @@ from zlib import crc32
 import numpy as np
 from msgspec import msgpack
 
+from threadtopics.holding import fetch, keep
 from threadtopics.store.files.arrays import whole_or_absent
 from threadtopics.store.files.damage import damage_reported
 
@@ -19,7 +20,19 @@ _SIZE_BYTES = 4
 
 def save_packed(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     """The file is either whole or absent."""
-    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    keep(path, {name: np.ascontiguousarray(array) for name, array in arrays.items()}, _write)
+
+
+def load_packed(path: Path, *names: str) -> dict[str, np.ndarray]:
+    """The arrays of these names, or else all."""
+    return fetch(
+        path,
+        lambda path: _read(path, names),
+        lambda arrays: {name: arrays[name].copy() for name in names or arrays},
+    )
+
+
+def _write(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     index, start = {}, 0
     for name, array in arrays.items():
         index[name] = array.dtype.str, array.shape, start, crc32(array.data)
@@ -30,8 +43,7 @@ def save_packed(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
         file.writelines(array.data for array in arrays.values())
 
 
-def load_packed(path: Path, *names: str) -> dict[str, np.ndarray]:
-    """The arrays of these names, or else all."""
+def _read(path: Path, names: tuple[str, ...]) -> dict[str, np.ndarray]:
     arrays = {}
     with damage_reported(path), path.open("rb") as file:
         index = msgpack.decode(file.read(int.from_bytes(file.read(_SIZE_BYTES))))
