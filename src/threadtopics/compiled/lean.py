@@ -114,9 +114,7 @@ class _Library(JITCodeLibrary):
 
     def _optimize_final_module(self) -> None:
         """Numba's first round of passes serves the counting of references, which we do without."""
-        passes, builder = self._codegen._module_pass_manager(
-            **eval(__import__("os").environ.get("PO", "{}"))
-        )
+        passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
 
 

@@ -71,10 +71,8 @@ def main_axes(
     basis = random.random(shape, np.float32) - np.float32(0.5)
 
     def stepped(columns: np.ndarray) -> np.ndarray:
-        dense, product = (
-            padded_copy(columns, np.float32),
-            padded_zeros(*columns.shape, dtype=np.float32),
-        )
+        dense = padded_copy(columns, np.float32)
+        product = padded_zeros(*dense.shape, dtype=np.float32)
         for part in parts:
             _multiply_twice(part.starts, part.columns, part.values, dense, product)
         return product
