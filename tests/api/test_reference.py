@@ -14,7 +14,7 @@ import polars as pl
 import pytest
 
 import threadtopics
-from scripts.api_reference import PAGE, public_names, reference
+from scripts.api_reference import PAGE, public_names, reference, result_types
 from threadtopics.api import results
 from threadtopics.api.demo import write_demo_csv
 
@@ -50,7 +50,13 @@ def test_every_name_has_a_docstring_and_every_function_an_example():
     assert set(FUNCTIONS) - set(WITH_EXAMPLES) == set()
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+def test_no_result_is_described_by_the_signature_that_python_makes_up():
+    made_up = [kind for kind in result_types() if kind.__doc__.startswith(f"{kind.__name__}(")]
+    assert made_up == []
+
+
+# scikit-learn sets the signatures of get_params and set_params.
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if not name.endswith("_params")])
 def test_options_are_spelled_out_and_results_named(name):
     signature = inspect.signature(PUBLIC[name])
     assert signature.return_annotation not in (signature.empty, Any, dict[str, Any])

@@ -103,7 +103,7 @@ class SheetKeywords(TypedDict, total=False):
     """How a study's questions are put on sheets."""
 
     raters: Annotated[
-        int | None, About("Answers wanted for each question: 2 for a rating, else 3.", "N")
+        int | None, About("Answers wanted for each question: 2 to rate or code, else 3.", "N")
     ]
     cap: Annotated[
         int | None, About("The most questions for one rater: 50 if pairwise, else all.", "N")

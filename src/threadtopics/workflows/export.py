@@ -30,11 +30,15 @@ _DECIMALS = 9
 
 @dataclass(frozen=True)
 class Exported:
+    """What `export` wrote. Each of the `notes` names something that was left out.
+
+    For a deposit, `checks` says what was and was not checked, and `withheld` lists what it does
+    not show. Neither is written into the deposit.
+    """
+
     path: Path
     files: list[str]
-    # One sentence or two for each thing that was left out.
     notes: list[str]
-    # For a deposit, and not in it: what was and was not checked, and what was withheld.
     checks: list[str]
     withheld: list[Withheld]
 

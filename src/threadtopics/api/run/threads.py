@@ -14,7 +14,7 @@ class Threads(Contents):
         The columns are `thread_id`, `messages`, `replies_by_others`, `depth`, `people`, `started`,
         `duration_seconds`, `first_reply_seconds`, `opening_topic`, `main_topic`, `turns`,
         `first_turn_depth`, `opens_with_question`, `unanswered`, `disputes`, `longest_dispute` and
-        `has_first_post`. The page "Themes, splits and threads" defines them.
+        `has_first_post`. The page "Studying roles and threads" defines them.
 
         Args:
             output: Also write the table to this .csv, .xlsx or .parquet file.
