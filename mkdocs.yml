@@ -21,7 +21,6 @@ nav:
       - platforms.md
       - chat.md
       - fitting.md
-      - choosing-k.md
       - words.md
       - codebook.md
       - encoder.md
@@ -29,13 +28,11 @@ nav:
   - Read and tidy:
       - explorer.md
       - report.md
-      - similar-topics.md
-      - themes.md
-      - roles.md
+      - tidying.md
+      - threads.md
   - Check:
       - coding.md
       - evaluation.md
-      - studies.md
   - Estimate, export and update:
       - statistics.md
       - effects.md
@@ -49,7 +46,6 @@ nav:
   - Methods:
       - leadbp.md
       - shifts.md
-      - leaders.md
       - models.md
       - methods/intervals.md
       - methods/scores.md

@@ -107,8 +107,12 @@ def score(fitted: Arrays, month: str) -> dict[int | str, float]:
     }
 
 
+def with_mean(values: Sequence[float], style: str) -> list[str]:
+    return [format(value, style) for value in (*values, np.mean(values))]
+
+
 def print_table(title: str, rows: dict[str, list[str]]) -> None:
-    heads = [f"{month.title()}, K = {n_topics}" for month, n_topics in COLUMNS]
+    heads = [*(f"{month.title()}, K = {n_topics}" for month, n_topics in COLUMNS), "mean"]
     print(f"### {title}\n\n| model | {' | '.join(heads)} |\n|---|{'--:|' * len(heads)}")
     for name, cells in rows.items():
         print(f"| {name} | {' | '.join(cells)} |")
@@ -121,14 +125,15 @@ def print_tables(scores: dict[str, list[dict[int | str, float]]]) -> None:
     for row, n in enumerate(HASHTAG_WORDS):
         rows = {}
         for name, cells in scores.items():
-            rows[TITLES[name]] = [f"{cell[n]:.1f}" for cell in cells]
-            for column, value in enumerate(PUBLISHED[name][row] if name in PUBLISHED else ()):
+            rows[TITLES[name]] = with_mean([cell[n] for cell in cells], ".1f")
+            published = with_mean(PUBLISHED[name][row], ".1f") if name in PUBLISHED else []
+            for column, value in enumerate(published):
                 rows[TITLES[name]][column] += f" ({value})"
-        rows["*commonest words*"] = [f"{cell[n]:.1f}" for cell in commonest]
+        rows["*commonest words*"] = with_mean([cell[n] for cell in commonest], ".1f")
         print_table(f"Hashtag coherence, top {n} words: measured (published)", rows)
     for measure, style in FORMATS.items():
         rows = {
-            TITLES[name]: [format(cell[measure], style) for cell in cells]
+            TITLES[name]: with_mean([cell[measure] for cell in cells], style)
             for name, cells in scores.items()
         }
         print_table(measure, rows)

@@ -10,6 +10,7 @@ import numba
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
+# A newer numba compiles in its usual, slower way. Raise this once the tests pass with it.
 _LAST_TESTED_NUMBA = (0, 68)
 _IS_TESTED = numba.version_info.short <= _LAST_TESTED_NUMBA
 _OPTIONS: dict[str, Any] = {

@@ -37,6 +37,7 @@ def chat_rule(options: ReadOptions, spool: Spool, scratch: Scratch, jobs: int) -
 
     if options.chat and not options.chat_links:
         raise SettingError(f"Choose {option('chat', True)} or {option('chat_links', False)}.")
+    # A stored run names its rule, so changed features need a new name beside the old ones.
     rules = {"ranked": ranked, "previous": previous_messages}
     return rules[options.chat_rule] if options.chat_links else None
 
