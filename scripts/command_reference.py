@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from typer.main import get_command
+import click
 
 from threadtopics.api.keywords import ModelKeywords, ReadKeywords
 from threadtopics.cli import app
@@ -32,10 +32,10 @@ def commands(group: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 def reference() -> str:
     parts, shared = [INTRODUCTION], {}
-    for name, command in commands(get_command(app)):
-        own = {each.name: each for each in command.params if not each.hidden}
+    for name, command in commands(app):
+        own = {each.name: each for each in command.params}
         del own["as_json"]
-        arguments = [each.metavar for each in own.values() if each.param_type_name == "argument"]
+        arguments = [_spelling(each) for each in own.values() if isinstance(each, click.Argument)]
         usage = " ".join(["threadtopics", name, *arguments])
         parts += [f"## {name}\n", f"```text\n{usage}\n```\n", f"{inspect.cleandoc(command.help)}\n"]
         links = []
@@ -56,19 +56,20 @@ def _table(parameters: list[Any]) -> str:
     rows = ["| Argument or option | Default | Meaning |", "|---|---|---|"]
     for each in parameters:
         default = "required" if each.required else ""
-        if each.default not in (None, "") and not isinstance(each.default, bool):
-            default = f"`{each.default}`"
+        value = each.to_info_dict()["default"]
+        if value not in (None, "") and not isinstance(value, bool):
+            default = f"`{value}`"
         rows.append(f"| `{_spelling(each).replace('|', ' or ')}` | {default} | {each.help or ''} |")
     return "\n".join(rows) + "\n"
 
 
 def _spelling(parameter: Any) -> str:
-    if parameter.param_type_name == "argument":
-        return str(parameter.metavar)
+    if isinstance(parameter, click.Argument):
+        return parameter.human_readable_name
     flags = ", ".join(sorted(parameter.opts + parameter.secondary_opts, key=len))
     if parameter.is_flag:
         return flags
-    return f"{flags} {parameter.metavar or 'VALUE'}"
+    return f"{flags} {'VALUE' if parameter.metavar.startswith('<') else parameter.metavar}"
 
 
 if __name__ == "__main__":

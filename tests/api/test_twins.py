@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 import polars as pl
 import pytest
-from typer.main import get_command
 
 import threadtopics
 from threadtopics.api.keywords import FitKeywords, keywords_of
@@ -55,7 +54,7 @@ def commands_in(group, prefix=""):
             yield prefix + name, command
 
 
-COMMANDS = dict(commands_in(get_command(app)))
+COMMANDS = dict(commands_in(app))
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -70,9 +69,10 @@ def test_a_command_and_its_twin_have_the_same_options(name):
     for keyword, parameter in keywords.items():
         flag = flag_of(keyword)
         unused -= {flags.get(flag), opposite := flags.get(f"--no-{flag[2:]}")}
-        if flag in flags and flags[flag].default is not None and parameter.default is not None:
+        shown = flags[flag].to_info_dict()["default"] if flag in flags else None
+        if shown is not None and parameter.default is not None:
             default = parameter.default
-            assert flags[flag].default == (",".join(default) if keyword == "metrics" else default)
+            assert shown == (",".join(default) if keyword == "metrics" else default)
         if parameter.kind == parameter.KEYWORD_ONLY and not (flag in flags or opposite):
             assert keyword in ONLY_KEYWORDS.get(name, ()), f"{name} lacks {flag}"
     assert [each.opts for each in unused] == []

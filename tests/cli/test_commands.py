@@ -1,12 +1,15 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 from unittest.mock import Mock
 
 import pytest
 
+import threadtopics
 from tests.forum import forum
+from threadtopics.cli import main
 
 
 @pytest.fixture
@@ -27,8 +30,49 @@ def modules_after(*arguments):
 
 def test_help_loads_nothing_heavy():
     loaded = modules_after("--help")
-    assert "typer" in loaded
+    assert "click" in loaded
     assert not loaded & {"numba", "numpy", "polars"}
+
+
+def test_a_command_does_not_load_the_others():
+    loaded = modules_after("fit", "--help")
+    assert "threadtopics.cli.fitting" in loaded
+    assert "threadtopics.cli.study" not in loaded
+
+
+def test_help_lists_the_commands_in_the_order_of_use(cli):
+    def first_listed(*group):
+        lines = cli(*group, "-h").out.partition("Commands:\n")[2].splitlines()
+        return [line.split()[0] for line in lines[:3]]
+
+    assert first_listed() == ["demo", "inspect", "fit"]
+    assert first_listed("study") == ["rating", "intrusion", "pairwise"]
+
+
+def test_a_mistyped_command_is_refused_with_the_right_one(cli):
+    result = cli("fitt")
+    assert result.code == 2 and "'fit'" in result.err
+
+
+def test_the_version_is_printed(cli):
+    assert cli("--version").out == f"threadtopics {threadtopics.__version__}\n"
+
+
+def test_ctrl_c_ends_a_command_quietly(cli, monkeypatch):
+    monkeypatch.setattr(threadtopics, "inspect", Mock(side_effect=KeyboardInterrupt))
+    assert vars(cli("inspect", "posts.csv")) == {"code": 130, "out": "", "err": ""}
+
+
+@pytest.mark.usefixtures("cli", "posts")
+def test_arguments_are_not_expanded_on_windows(monkeypatch):
+    windows, find = Mock(wraps=os), Mock(side_effect=KeyboardInterrupt)
+    windows.name = "nt"
+    monkeypatch.setattr("click.core.os", windows)
+    monkeypatch.setattr(sys, "argv", ["threadtopics", "messages", "run", "--search", "post*"])
+    monkeypatch.setattr(threadtopics, "load", lambda run: Mock(find_messages=find))
+    with pytest.raises(SystemExit):
+        main()
+    assert find.call_args.kwargs["search"] == "post*"
 
 
 def test_a_plain_fit_and_a_listing_load_only_what_they_need(posts):

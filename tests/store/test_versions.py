@@ -7,7 +7,7 @@ from threadtopics.store.versions import versions
 # These draw, print, serve, lock, unpack or count resources, and decide no number or label.
 CHANGE_NO_RESULT = {
     *["filelock", "jinja2", "markupsafe", "matplotlib", "psutil", "rich", "threadpoolctl"],
-    *["starlette", "typer", "uvicorn", "xlsxwriter", "xopen"],
+    *["click", "starlette", "uvicorn", "xlsxwriter", "xopen"],
 }
 
 

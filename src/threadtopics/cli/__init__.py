@@ -4,68 +4,66 @@ import atexit
 import gc
 import logging
 import sys
-from typing import Annotated
+from collections import UserDict
+from importlib import import_module
+from typing import Any
 
-import typer
+import click
 
-import threadtopics
-from threadtopics.cli import (
-    coding,
-    comparing,
-    demo,
-    editing,
-    effects,
-    evaluating,
-    exporting,
-    fitting,
-    leaders,
-    reading,
-    similarity,
-    study,
-    threads,
-)
+from threadtopics.cli.options import OrderedGroup
 from threadtopics.cli.printing import StandardError, say
 from threadtopics.errors import ResourceError, ThreadtopicsError, naming_flags
 from threadtopics.execution.memory import is_lack_of_memory
 from threadtopics.progress import logger
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+# The commands by module, in the order of the help.
+_COMMANDS = {
+    "demo": "demo",
+    "fitting": "inspect fit apply update",
+    "reading": "messages explore",
+    "editing": "topics themes rename merge split move edit undo report",
+    "similarity": "similar",
+    "evaluating": "evaluate",
+    "comparing": "compare",
+    "exporting": "export",
+    "study": "study",
+    "threads": "threads",
+    "coding": "codes",
+    "effects": "effects",
+    "leaders": "train-leaders",
+}
+
+
+class _LoadedOnUse(UserDict[str, Any]):
+    """Holds each command's module by name, so that one command does not wait for the others."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        return getattr(import_module(f"{__name__}.{self.data[name]}"), name.replace("-", "_"))
+
+
+class _Program(OrderedGroup):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:  # Click would end with 1, which a script takes for an error.
+            context.exit(130)
+
+
+@click.group(
+    cls=_Program,
+    commands=_LoadedOnUse(
+        {name: module for module, names in _COMMANDS.items() for name in names.split()}
+    ),
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    },
 )
-for module in (
-    demo,
-    fitting,
-    reading,
-    editing,
-    similarity,
-    evaluating,
-    comparing,
-    exporting,
-    study,
-    threads,
-    coding,
-    effects,
-    leaders,
-):
-    app.add_typer(module.commands)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"threadtopics {threadtopics.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
+@click.version_option(
+    package_name="threadtopics", message="%(prog)s %(version)s", help="Print the version."
+)
+def app() -> None:
     """Find the topics in conversations, and where the subject changes.
 
     Try 'threadtopics demo', then 'threadtopics fit EXPORT -o run'.
@@ -82,7 +80,7 @@ def main(arguments: list[str] | None = None) -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         with naming_flags():
-            app(arguments, prog_name="threadtopics")
+            app(arguments, prog_name="threadtopics", windows_expand_args=False)
     except BaseException as error:  # A panic of polars is no Exception.
         if not (sentence := _explained(error)):
             raise

@@ -2,46 +2,37 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option, Typer
+from click import command, option
 
 import threadtopics
-from threadtopics.cli.options import AsJson, Level, RunFolder, load_at
+from threadtopics.cli.options import PATH, json_option, level_option, load_at, run_argument
 from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.errors import SettingError
 from threadtopics.wording import counted
 
-commands = Typer()
 
-
-@commands.command()
+@command()
+@run_argument
+@option("--add", type=PATH, metavar="FILE", help="Keep a table with the columns id and code.")
+@option("--coder", metavar="NAME", help="Who coded the table's rows that name nobody.")
+@option("--random", is_flag=True, help="The table is a simple random sample of the run's messages.")
+@option("--rest-as-other", is_flag=True, help="Take codes that name no topic for another subject.")
+@option("--drop", metavar="NAME", help="Remove this coder's codes.")
+@level_option
+@json_option
 def codes(
-    run: RunFolder,
-    add: Annotated[
-        Path | None, Option(metavar="FILE", help="Keep a table with the columns id and code.")
-    ] = None,
-    coder: Annotated[
-        str | None, Option(metavar="NAME", help="Who coded the table's rows that name nobody.")
-    ] = None,
-    random: Annotated[
-        bool, Option("--random", help="The table is a simple random sample of the run's messages.")
-    ] = False,
-    rest_as_other: Annotated[
-        bool, Option("--rest-as-other", help="Take codes that name no topic for another subject.")
-    ] = False,
-    drop: Annotated[str | None, Option(metavar="NAME", help="Remove this coder's codes.")] = None,
-    level: Level = "topic",
-    as_json: AsJson = False,
+    run: Path, add: Path | None, drop: str | None, level: str, as_json: bool, **about_table: Any
 ) -> None:
     """Compare the topics with people's codes, and add your own table of them."""
-    if add is None and (coder or random or rest_as_other):
+    if add is None and any(about_table.values()):
         raise SettingError("These options are about a table of codes; name it with --add.")
     opened = threadtopics.load(run)
     if drop is not None:
         opened.drop_codes(drop)
     if add is not None:
-        opened.add_codes(add, coder=coder, random=random, rest_as_other=rest_as_other)
+        opened.add_codes(add, **about_table)
     (show_json if as_json else show_coding_scores)(load_at(run, level).score_codes())
 
 

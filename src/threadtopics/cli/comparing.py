@@ -1,20 +1,21 @@
 """The command that compares models and numbers of topics."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from typer import Option, Typer
+from click import command, option
 
 import threadtopics
 from threadtopics.analysis.scores.score_names import SCORE_NAMES, rounded
 from threadtopics.api.keywords import FitKeywords
-from threadtopics.cli.evaluating import Labels
+from threadtopics.cli.evaluating import labels_option
 from threadtopics.cli.options import (
-    AsJson,
-    Inputs,
-    Jobs,
-    Output,
-    Scheduler,
     comma_list,
+    inputs_argument,
+    jobs_option,
+    json_option,
+    output_option,
+    scheduler_option,
     with_options,
 )
 from threadtopics.cli.printing import show, show_json, show_table
@@ -24,52 +25,42 @@ from threadtopics.models.registry import DEFAULT_MODEL, MODELS
 if TYPE_CHECKING:
     from threadtopics.workflows.compare import Comparison
 
-commands = Typer()
 
 # The files have the others too.
 _PRINTED = ("npmi", "diversity", "redundancy", "stability", "held_out", "nmi")
 
 
-@commands.command()
+@command()
+@inputs_argument(required=True)
+@output_option(required=True)
+@option(
+    "--topics", "-k", multiple=True, metavar="K,K", help="Numbers of topics. 10,20,40 by default."
+)
+@option("--model", multiple=True, metavar="A,B", help=f"Any of {', '.join(MODELS)}.")
+@option("--seeds", default=3, metavar="<int>", help="How many seeds to fit each with.")
+@labels_option
+@option("--no-held-out", is_flag=True, help="Skip the second fit that scores held-out threads.")
+@jobs_option
+@scheduler_option
+@option("--force", is_flag=True, help="Replace fits of another input or other settings.")
+@json_option
 @with_options(FitKeywords)
 def compare(
-    inputs: Inputs,
-    *,
-    output: Output,
-    n_topics: Annotated[
-        list[str] | None,
-        Option("--topics", "-k", metavar="K,K", help="Numbers of topics. 10,20,40 by default."),
-    ] = None,
-    model: Annotated[
-        list[str] | None, Option(metavar="A,B", help=f"Any of {', '.join(MODELS)}.")
-    ] = None,
-    seeds: Annotated[int, Option(help="How many seeds to fit each with.")] = 3,
-    labels: Labels = None,
-    no_held_out: Annotated[
-        bool, Option("--no-held-out", help="Skip the second fit that scores held-out threads.")
-    ] = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    force: Annotated[
-        bool, Option("--force", help="Replace fits of another input or other settings.")
-    ] = False,
-    as_json: AsJson = False,
+    inputs: tuple[str, ...],
+    output: Path,
+    topics: tuple[str, ...],
+    model: tuple[str, ...],
+    labels: str | None,
+    no_held_out: bool,
+    as_json: bool,
     **options: Any,
 ) -> None:
     """Fit models by numbers of topics by seeds, and tabulate their scores. It can be resumed."""
-    if n_topics:
-        options["n_topics"] = list(map(_whole_number, comma_list(n_topics)))
+    if topics:
+        options["n_topics"] = list(map(_whole_number, comma_list(topics)))
+    models = comma_list(model) if model else DEFAULT_MODEL
     comparison = threadtopics.compare(
-        inputs,
-        output,
-        models=comma_list(model) if model else DEFAULT_MODEL,
-        seeds=seeds,
-        labels=labels,
-        held_out=not no_held_out,
-        force=force,
-        jobs=jobs,
-        scheduler=scheduler,
-        **options,
+        inputs, output, models=models, labels=labels, held_out=not no_held_out, **options
     )
     if as_json:
         tables = {

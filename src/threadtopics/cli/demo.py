@@ -1,27 +1,21 @@
 """The command that fits the bundled example."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option, Typer
+from click import command, option
 
 import threadtopics
-from threadtopics.cli.options import AsJson, Force, Output
+from threadtopics.cli.options import PATH, force_option, json_option, output_option
 from threadtopics.cli.printing import say, show, show_json
 from threadtopics.cli.summaries import show_new_run
 
-commands = Typer()
 
-
-@commands.command()
-def demo(
-    output: Output = Path("demo-run"),
-    csv: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the forum to this file, and fit nothing.")
-    ] = None,
-    force: Force = False,
-    as_json: AsJson = False,
-) -> None:
+@command()
+@output_option(default="demo-run")
+@option("--csv", type=PATH, metavar="FILE", help="Write the forum to this file, and fit nothing.")
+@force_option
+@json_option
+def demo(output: Path, csv: Path | None, force: bool, as_json: bool) -> None:
     """Find the topics of a small made-up forum."""
     say("The demo is a made-up neighbourhood forum: no post or person in it is real.")
     if csv is None:

@@ -1,47 +1,49 @@
 """The command that estimates how a column changes each topic's share."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
-from typer import Argument, Option, Typer
+from click import command, get_current_context, option
 
-from threadtopics.cli.options import AsJson, Baseline, Level, RunFolder, Weight, load_at
+from threadtopics.cli.options import (
+    baseline_option,
+    json_option,
+    level_option,
+    load_at,
+    run_argument,
+    weight_option,
+)
 from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.errors import SettingError
 
-commands = Typer()
 
-
-@commands.command()
+@command(context_settings={"allow_extra_args": True})
+@run_argument
+@option("--by", required=True, metavar="COLUMN", help="A column, depth, or a period such as year.")
+@option("--control", multiple=True, metavar="COLUMN...", help="Columns to hold equal.")
+@baseline_option
+@option(
+    "--categorical",
+    multiple=True,
+    metavar="COLUMN",
+    help="Take its numbers for groups, not amounts.",
+)
+@option(
+    "--cluster", default="thread", metavar="NAME", help="Cluster the errors by thread or author."
+)
+@weight_option
+@level_option
+@json_option
 def effects(
-    run: RunFolder,
-    by: Annotated[str, Option(metavar="COLUMN", help="A column, depth, or a period such as year.")],
-    more_controls: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
-    control: Annotated[
-        list[str] | None, Option(metavar="COLUMN...", help="Columns to hold equal.")
-    ] = None,
-    baseline: Baseline = None,
-    categorical: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Take its numbers for groups, not amounts.")
-    ] = None,
-    cluster: Annotated[
-        str, Option(metavar="NAME", help="Cluster the errors by thread or author.")
-    ] = "thread",
-    weight: Weight = "message",
-    level: Level = "topic",
-    as_json: AsJson = False,
+    run: Path, control: tuple[str, ...], cluster: str, level: str, as_json: bool, **options: Any
 ) -> None:
     """Estimate how a group or time changes each topic's share, with controls."""
+    more_controls = get_current_context().args  # An option of click takes only one value.
     if more_controls and not control:
         raise SettingError(f"--by takes one column; put --control before '{more_controls[0]}'.")
-    table = load_at(run, level).effects(
-        by,
-        control=[*(control or ()), *(more_controls or ())],
-        baseline=baseline,
-        categorical=categorical or (),
-        cluster=cluster,
-        weight=weight,
-    )
+    controls = [*control, *more_controls]
+    table = load_at(run, level).effects(control=controls, cluster=cluster, **options)
     rows = table.to_dicts()
     if as_json:
         show_json(rows)

@@ -2,61 +2,66 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Option, Typer
+from click import command, option
 
 from threadtopics.analysis.scores.score_names import SCORE_NAMES, rounded
 from threadtopics.api.keywords import ReadKeywords
-from threadtopics.cli.options import AsJson, Level, RunFolder, load_at, with_options
+from threadtopics.cli.options import (
+    PATH,
+    json_option,
+    level_option,
+    load_at,
+    run_argument,
+    with_options,
+)
 from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.errors import SettingError
 from threadtopics.wording import counted
 
-commands = Typer()
-
-Labels = Annotated[
-    str | None, Option(metavar="COLUMN", help="A column of labels to compare the topics with.")
-]
-Vectors = Annotated[
-    Path | None, Option(metavar="FILE", help="Use these word2vec or fastText vectors.")
-]
+labels_option = option(
+    "--labels", metavar="COLUMN", help="A column of labels to compare the topics with."
+)
+vectors_option = option(
+    "--vectors", type=PATH, metavar="FILE", help="Use these word2vec or fastText vectors."
+)
 
 
-@commands.command()
+@command()
+@run_argument
+@labels_option
+@option("--reference", multiple=True, metavar="INPUT", help="Count NPMI on these messages instead.")
+@option(
+    "--documents", default="messages", metavar="UNIT", help="Count NPMI over messages or threads."
+)
+@option(
+    "--ranking",
+    default="relevance",
+    metavar="BY",
+    help="Top words by relevance, as shown, or by probability.",
+)
+@vectors_option
+@option("--no-vectors", is_flag=True, help="Leave out embedding coherence, and train no vectors.")
+@option("--by-topic", is_flag=True, help="Show each topic's scores too.")
+@level_option
+@json_option
 @with_options(ReadKeywords)
 def evaluate(
-    run: RunFolder,
-    *,
-    labels: Labels = None,
-    reference: Annotated[
-        list[str] | None, Option(metavar="INPUT", help="Count NPMI on these messages instead.")
-    ] = None,
-    documents: Annotated[
-        str, Option(metavar="UNIT", help="Count NPMI over messages or threads.")
-    ] = "messages",
-    ranking: Annotated[
-        str, Option(metavar="BY", help="Top words by relevance, as shown, or by probability.")
-    ] = "relevance",
-    vectors: Vectors = None,
-    no_vectors: Annotated[
-        bool, Option("--no-vectors", help="Leave out embedding coherence, and train no vectors.")
-    ] = False,
-    by_topic: Annotated[bool, Option("--by-topic", help="Show each topic's scores too.")] = False,
-    level: Level = "topic",
-    as_json: AsJson = False,
+    run: Path,
+    reference: tuple[str, ...],
+    vectors: Path | None,
+    no_vectors: bool,
+    by_topic: bool,
+    level: str,
+    as_json: bool,
     **options: Any,
 ) -> None:
     """Score the topics: coherence, diversity and agreement with labels."""
     if vectors and no_vectors:
         raise SettingError("Give --vectors or --no-vectors, not both.")
     result = load_at(run, level).evaluate(
-        labels,
-        reference=reference or None,
-        documents=documents,
-        ranking=ranking,
-        vectors=vectors or not no_vectors,
-        **options,
+        reference=reference or None, vectors=vectors or not no_vectors, **options
     )
     if as_json:
         show_json(result)

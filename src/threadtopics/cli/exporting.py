@@ -1,51 +1,45 @@
 """The command that writes a run's results for a paper."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from typer import Option, Typer
+from click import command, option
 
-from threadtopics.cli.options import AsJson, Baseline, Level, Output, RunFolder, Weight, load_at
+from threadtopics.cli.options import (
+    baseline_option,
+    json_option,
+    level_option,
+    load_at,
+    output_option,
+    run_argument,
+    weight_option,
+)
 from threadtopics.cli.printing import show, show_json
 
 if TYPE_CHECKING:
     from threadtopics.report.export.clearance import Withheld
 
-commands = Typer()
 
-
-@commands.command()
-def export(
-    run: RunFolder,
-    output: Output,
-    anonymous: Annotated[
-        bool, Option("--anonymous", help="Leave out text, names, ids, times and rare words.")
-    ] = False,
-    by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Compare the groups of a column, or years.")
-    ] = None,
-    period: Annotated[
-        str | None, Option(metavar="NAME", help="hour, day, week, month, quarter, half-year, year.")
-    ] = None,
-    weight: Weight = "message",
-    baseline: Baseline = None,
-    allow: Annotated[
-        list[str] | None,
-        Option(metavar="A,B", help="Words or labels to deposit although they would be withheld."),
-    ] = None,
-    level: Level = "topic",
-    as_json: AsJson = False,
-) -> None:
+@command()
+@run_argument
+@output_option(required=True)
+@option("--anonymous", is_flag=True, help="Leave out text, names, ids, times and rare words.")
+@option("--by", metavar="COLUMN", help="Compare the groups of a column, or years.")
+@option("--period", metavar="NAME", help="hour, day, week, month, quarter, half-year, year.")
+@weight_option
+@baseline_option
+@option(
+    "--allow",
+    multiple=True,
+    metavar="A,B",
+    help="Words or labels to deposit although they would be withheld.",
+)
+@level_option
+@json_option
+def export(run: Path, output: Path, level: str, as_json: bool, **options: Any) -> None:
     """Write figures with their tables, a workbook and a methods paragraph."""
-    exported = load_at(run, level).export(
-        output,
-        anonymous=anonymous,
-        by=by,
-        period=period,
-        weight=weight,
-        baseline=baseline,
-        allow=allow or (),
-    )
+    exported = load_at(run, level).export(output, **options)
     if as_json:
         show_json(asdict(exported))
         return

@@ -1,22 +1,22 @@
 """The commands that read conversations: inspect, fit, apply and update."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Context, Option, Typer
+from click import Context, ParameterSource, command, get_current_context, option
 
 import threadtopics
 from threadtopics.api.keywords import FitKeywords, ReadKeywords
 from threadtopics.cli.options import (
-    INPUTS,
-    AsJson,
-    Force,
-    Inputs,
-    Jobs,
-    Output,
-    RunFolder,
-    Scheduler,
-    Seed,
+    PATH,
+    force_option,
+    inputs_argument,
+    jobs_option,
+    json_option,
+    output_option,
+    run_argument,
+    scheduler_option,
+    seed_option,
     with_options,
 )
 from threadtopics.cli.printing import show, show_json
@@ -24,14 +24,14 @@ from threadtopics.cli.summaries import show_ledger, show_new_run, show_update
 from threadtopics.errors import SettingError
 from threadtopics.models.registry import DEFAULT_MODEL, MODELS
 
-commands = Typer()
-
 _FREE_IN_A_REPLAY = {"inputs", "output", "replay", "force", "jobs", "scheduler", "as_json"}
 
 
-@commands.command()
+@command()
+@inputs_argument(required=True)
+@json_option
 @with_options(ReadKeywords)
-def inspect(inputs: Inputs, *, as_json: AsJson = False, **options: Any) -> None:
+def inspect(inputs: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Say what was recognised, counted and repaired, without fitting."""
     ledger = threadtopics.inspect(inputs, **options)
     if as_json:
@@ -44,31 +44,42 @@ def inspect(inputs: Inputs, *, as_json: AsJson = False, **options: Any) -> None:
     show(f"Columns: {', '.join(ledger['columns'])}.")
 
 
-@commands.command()
+@command()
+@inputs_argument()
+@output_option(required=True)
+@option(
+    "--topics",
+    "-k",
+    "n_topics",
+    type=int,
+    metavar="<int>",
+    help="The number of topics. Chosen by default.",
+)
+@option("--model", default=DEFAULT_MODEL, metavar="NAME", help=", ".join(MODELS) + ".")
+@seed_option
+@option("--replay", type=PATH, metavar="MANIFEST", help="Repeat the fit that a manifest records.")
+@jobs_option
+@scheduler_option
+@force_option
+@json_option
 @with_options(FitKeywords)
 def fit(
-    context: Context,
-    inputs: Annotated[list[str] | None, INPUTS] = None,
-    *,
-    output: Output,
-    n_topics: Annotated[
-        int | None, Option("--topics", "-k", help="The number of topics. Chosen by default.")
-    ] = None,
-    model: Annotated[str, Option(metavar="NAME", help=", ".join(MODELS) + ".")] = DEFAULT_MODEL,
-    seed: Seed = 0,
-    replay: Annotated[
-        Path | None, Option(metavar="MANIFEST", help="Repeat the fit that a manifest records.")
-    ] = None,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-    as_json: AsJson = False,
+    inputs: tuple[str, ...],
+    output: Path,
+    n_topics: int | None,
+    model: str,
+    seed: int,
+    replay: Path | None,
+    jobs: int | None,
+    scheduler: str | None,
+    force: bool,
+    as_json: bool,
     **options: Any,
 ) -> None:
     """Find the topics and write a run folder."""
     where: dict[str, Any] = {"output": output, "force": force, "jobs": jobs, "scheduler": scheduler}
     if replay:
-        _refuse_settings(context)
+        _refuse_settings(get_current_context())
         run = threadtopics.replay(replay, inputs or None, **where)
     elif inputs:
         from threadtopics.execution.compiling import compiling_ahead
@@ -80,53 +91,43 @@ def fit(
     show_new_run(run, output, as_json)
 
 
-@commands.command()
+@command()
+@run_argument
+@inputs_argument(required=True)
+@output_option(required=True)
+@jobs_option
+@scheduler_option
+@force_option
+@json_option
 @with_options(ReadKeywords)
-def apply(
-    run: RunFolder,
-    inputs: Inputs,
-    *,
-    output: Output,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def apply(run: Path, inputs: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Label new messages with a run's topics. The result is a run folder too."""
-    applied = threadtopics.load(run).apply(
-        inputs, output, force=force, jobs=jobs, scheduler=scheduler, **options
-    )
+    applied = threadtopics.load(run).apply(inputs, output, **options)
     show_new_run(applied, output, as_json)
 
 
-@commands.command()
+@command()
+@run_argument
+@inputs_argument(required=True)
+@output_option(required=True)
+@jobs_option
+@scheduler_option
+@force_option
+@json_option
 @with_options(ReadKeywords)
-def update(
-    run: RunFolder,
-    inputs: Inputs,
-    *,
-    output: Output,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    force: Force = False,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def update(run: Path, inputs: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Add messages to a run, in a new folder. Ids, names and codes stay, and new topics are found.
 
     The run's columns and filters apply, except --until, unless you give others.
     """
-    updated = threadtopics.load(run).update(
-        inputs, output, force=force, jobs=jobs, scheduler=scheduler, **options
-    )
+    updated = threadtopics.load(run).update(inputs, output, **options)
     show_update(updated, output, as_json)
 
 
 def _refuse_settings(context: Context) -> None:
-    for option in context.command.params:
-        source = context.get_parameter_source(option.name or "")
-        if option.name not in _FREE_IN_A_REPLAY and source and source.name == "COMMANDLINE":
+    for flag in context.command.params:
+        source = context.get_parameter_source(flag.name)
+        if flag.name not in _FREE_IN_A_REPLAY and source is ParameterSource.COMMANDLINE:
             raise SettingError(
-                f"--replay takes its settings from the manifest; drop {option.opts[-1]}."
+                f"--replay takes its settings from the manifest; drop {flag.opts[-1]}."
             )

@@ -1,31 +1,31 @@
 """The command that trains a leader detector."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Any
 
-from typer import Option, Typer
+from click import command, option
 
 import threadtopics
 from threadtopics.api.keywords import ReadKeywords
-from threadtopics.cli.options import AsJson, Inputs, Output, with_options
+from threadtopics.cli.options import inputs_argument, json_option, output_option, with_options
 from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.wording import counted
 
-commands = Typer()
 
-
-@commands.command("train-leaders")
+@command()
+@inputs_argument(required=True)
+@output_option(required=True)
+@option(
+    "--labels",
+    default="leader",
+    metavar="COLUMN",
+    help="The column of leader/follower, 1/0 or yes/no.",
+)
+@json_option
 @with_options(ReadKeywords)
-def train_leaders(
-    inputs: Inputs,
-    output: Output,
-    labels: Annotated[
-        str, Option(metavar="COLUMN", help="The column of leader/follower, 1/0 or yes/no.")
-    ] = "leader",
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def train_leaders(inputs: tuple[str, ...], output: Path, as_json: bool, **options: Any) -> None:
     """Learn which replies raise a subject, from your own labels."""
-    summary = threadtopics.train_leaders(inputs, output, labels=labels, **options)
+    summary = threadtopics.train_leaders(inputs, output, **options)
     if as_json:
         show_json({"detector": output} | summary)
         return

@@ -1,13 +1,13 @@
 """Arguments and options that several commands share."""
 
-import inspect
 import json
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option
+import click
+from click import argument, option
 
 import threadtopics
 from threadtopics.api.keywords import About, keywords_of
@@ -15,6 +15,9 @@ from threadtopics.errors import SettingError, flag_of
 
 if TYPE_CHECKING:
     from threadtopics.api.run import ByTheme, Run
+
+Callback = Callable[..., None]
+Decorator = Callable[[Callback], Callback]
 
 
 class GivenPath(str):
@@ -24,26 +27,53 @@ class GivenPath(str):
         return str(self)
 
 
-INPUTS = Argument(
+class OrderedGroup(click.Group):
+    """Its help lists the commands in the order of a study, not of the alphabet."""
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+PATH = click.Path(path_type=Path)
+
+inputs_argument = partial(
+    argument,
+    "inputs",
+    type=GivenPath,
+    nargs=-1,
     metavar="INPUT...",
-    parser=GivenPath,
     help="Files, folders, zip archives, globs, or - for stdin.",
 )
-Inputs = Annotated[list[str], INPUTS]
-RunFolder = Annotated[Path, Argument(metavar="RUN", help="A run folder.")]
-Output = Annotated[Path, Option("--output", "-o", help="Where to write the result.")]
-AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Force = Annotated[bool, Option("--force", help="Replace a run even if it has renames or merges.")]
-Seed = Annotated[int, Option(help="The same input and seed give the same result.")]
-Jobs = Annotated[int | None, Option(help="Cores to use. All by default; no effect on the result.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
-Level = Annotated[str, Option(metavar="topic|theme", help="Work by topic, or by broader theme.")]
-Baseline = Annotated[
-    str | None, Option(metavar="GROUP", help="The group that the others are compared with.")
-]
-Weight = Annotated[str, Option(metavar="NAME", help="What counts once: message, thread or author.")]
-
-Command = Callable[..., None]
+output_option = partial(
+    option, "--output", "-o", type=PATH, metavar="<path>", help="Where to write the result."
+)
+run_argument = argument("run", type=PATH, help="A run folder.")
+json_option = option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+force_option = option(
+    "--force", is_flag=True, help="Replace a run even if it has renames or merges."
+)
+seed_option = option(
+    "--seed", default=0, metavar="<int>", help="The same input and seed give the same result."
+)
+jobs_option = option(
+    "--jobs",
+    type=int,
+    metavar="<int>",
+    help="Cores to use. All by default; no effect on the result.",
+)
+scheduler_option = option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+level_option = option(
+    "--level", default="topic", metavar="topic|theme", help="Work by topic, or by broader theme."
+)
+baseline_option = option(
+    "--baseline", metavar="GROUP", help="The group that the others are compared with."
+)
+weight_option = option(
+    "--weight",
+    default="message",
+    metavar="NAME",
+    help="What counts once: message, thread or author.",
+)
 
 
 def load_at(run: Path, level: str) -> "Run | ByTheme":
@@ -54,42 +84,37 @@ def load_at(run: Path, level: str) -> "Run | ByTheme":
     return opened.by_theme() if level == "theme" else opened
 
 
-def with_options(group: type) -> Callable[[Command], Command]:
+def with_options(group: type) -> Decorator:
     """Give a command a flag for each keyword of a group, and pass them to its `**options`."""
-    keywords = {name: about for name, _, about in keywords_of(group)}
 
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def with_group(**values: Any) -> None:
-            for name, about in keywords.items():
-                if about.metavar is None:
-                    values[name] = values[name] != about.default
-                elif about.metavar in _PARSERS and values[name] is not None:
-                    values[name] = _PARSERS[about.metavar](values[name])
-            command(**values)
-
-        *own, _ = inspect.signature(command).parameters.values()
-        parameters = [*own, *map(_parameter, keywords, keywords.values())]
-        with_group.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        with_group.__annotations__ = {each.name: each.annotation for each in parameters}
-        return with_group
+    def decorate(command: Callback) -> Callback:
+        for name, _, about in reversed(list(keywords_of(group))):
+            command = _keyword_option(name, about)(command)
+        return command
 
     return decorate
 
 
-def _parameter(name: str, about: About) -> inspect.Parameter:
-    flag, told, default = flag_of(name), about.help, about.default
-    kind: Any = list[str] if about.metavar in _PARSERS else _TYPES.get(about.metavar, str)
-    if default is True:
-        flag, told, default = f"--no-{flag[2:]}", f"Do not {told[0].lower()}{told[1:]}", False
-    annotation = Annotated[kind, Option(flag, metavar=about.metavar, help=told)]
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
-    )
+def _keyword_option(name: str, about: About) -> Decorator:
+    flag, told = flag_of(name), about.help
+    settings: dict[str, Any]
+    if about.default is True:
+        flag, told = f"--no-{flag[2:]}", f"Do not {told[0].lower()}{told[1:]}"
+        settings = {"is_flag": True, "callback": lambda _, __, given: not given}
+    elif about.metavar is None:
+        settings = {"is_flag": True}
+    elif parse := _PARSERS.get(about.metavar):
+        settings = {
+            "multiple": True,
+            "callback": lambda _, __, given: parse(given) if given else None,
+        }
+    else:
+        settings = {"type": _TYPES.get(about.metavar, str), "default": about.default}
+    return option(flag, name, metavar=about.metavar, help=told, **settings)
 
 
-def comma_list(values: list[str] | None) -> list[str]:
-    return [part.strip() for value in values or [] for part in value.split(",") if part.strip()]
+def comma_list(values: Iterable[str]) -> list[str]:
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]
 
 
 def _name_and_value(setting: str) -> tuple[str, Any]:
@@ -103,8 +128,8 @@ def _name_and_value(setting: str) -> tuple[str, Any]:
 
 
 # By metavar: the type of a flag's value, or else how the values of a repeatable flag are read.
-_TYPES = {None: bool, "N": int, "X": float, "FILE": Path}
-_PARSERS: dict[str, Callable[[list[str]], Any]] = {
+_TYPES = {"N": int, "X": float, "FILE": PATH}
+_PARSERS: dict[str, Callable[[Iterable[str]], Any]] = {
     "A,B": comma_list,
     "A,B|none": lambda codes: [
         code for code in map(str.lower, comma_list(codes)) if code != "none"

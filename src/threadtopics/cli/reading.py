@@ -4,67 +4,71 @@ import json
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Option, Typer
+from click import command, option
 
 import threadtopics
-from threadtopics.cli.options import AsJson, RunFolder
+from threadtopics.cli.options import json_option, output_option, run_argument
 from threadtopics.cli.printing import say, show, show_json, show_table
 from threadtopics.wording import counted
 
 if TYPE_CHECKING:
     import polars as pl
 
-commands = Typer()
 
 _TOPICS_NAMED = 5
 
 
-def _option(metavar: str, text: str, *flags: str) -> Any:
-    return Option(*flags, metavar=metavar, help=text)
-
-
-@commands.command()
-def messages(
-    run: RunFolder,
-    search: Annotated[
-        str, _option("WORDS", 'Whole words, a "phrase", a start*, this OR that, or -unwanted.')
-    ] = "",
-    topic: Annotated[list[int] | None, _option("ID", "Keep this topic. May be repeated.")] = None,
-    theme: Annotated[list[int] | None, _option("ID", "Keep this theme. May be repeated.")] = None,
-    role: Annotated[list[str] | None, _option("NAME", "Keep this role. May be repeated.")] = None,
-    since: Annotated[str | None, _option("DATE", "Keep this day and later.")] = None,
-    until: Annotated[str | None, _option("DATE", "Keep this day and earlier.")] = None,
-    where: Annotated[
-        list[str] | None, _option("COLUMN=VALUE", "Keep rows with this value. May be repeated.")
-    ] = None,
-    by: Annotated[str | None, _option("COLUMN", "Group this column as the report does.")] = None,
-    group: Annotated[str | None, _option("NAME", "Keep this one of its groups.")] = None,
-    min_probability: Annotated[float | None, _option("X", "Keep topics this sure or more.")] = None,
-    max_probability: Annotated[float | None, _option("X", "Keep topics this sure or less.")] = None,
-    parent_topic: Annotated[int | None, _option("ID", "Keep the replies to this topic.")] = None,
-    parent_theme: Annotated[int | None, _option("ID", "Keep the replies to this theme.")] = None,
-    depth: Annotated[str | None, _option("N", "Keep this depth, such as 0, 1 or 8+.")] = None,
-    turns: Annotated[bool, Option("--turns", help="Keep replies that change the topic.")] = False,
-    outcome: Annotated[
-        str | None, _option("NAME", "Keep what opens unanswered, long_dispute or derailed threads.")
-    ] = None,
-    like: Annotated[str | None, _option("ID", "Keep the 200 messages most like this one.")] = None,
-    order: Annotated[
-        str, _option("NAME", "input, random, newest, oldest, surest or least-sure.")
-    ] = "input",
-    n: Annotated[int | None, _option("N", "How many to give: 20, or all with -o.", "-n")] = None,
-    offset: Annotated[int, _option("N", "Skip this many first.")] = 0,
-    output: Annotated[
-        Path | None, _option("FILE", "Write them to a .csv, .xlsx or .parquet.", "--output", "-o")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
+@command()
+@run_argument
+@option(
+    "--search",
+    default="",
+    show_default=False,
+    metavar="WORDS",
+    help='Whole words, a "phrase", a start*, this OR that, or -unwanted.',
+)
+@option("--topic", type=int, multiple=True, metavar="ID", help="Keep this topic. May be repeated.")
+@option("--theme", type=int, multiple=True, metavar="ID", help="Keep this theme. May be repeated.")
+@option("--role", multiple=True, metavar="NAME", help="Keep this role. May be repeated.")
+@option("--since", metavar="DATE", help="Keep this day and later.")
+@option("--until", metavar="DATE", help="Keep this day and earlier.")
+@option(
+    "--where",
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    help="Keep rows with this value. May be repeated.",
+)
+@option("--by", metavar="COLUMN", help="Group this column as the report does.")
+@option("--group", metavar="NAME", help="Keep this one of its groups.")
+@option("--min-probability", type=float, metavar="X", help="Keep topics this sure or more.")
+@option("--max-probability", type=float, metavar="X", help="Keep topics this sure or less.")
+@option("--parent-topic", type=int, metavar="ID", help="Keep the replies to this topic.")
+@option("--parent-theme", type=int, metavar="ID", help="Keep the replies to this theme.")
+@option("--depth", metavar="N", help="Keep this depth, such as 0, 1 or 8+.")
+@option("--turns", is_flag=True, help="Keep replies that change the topic.")
+@option(
+    "--outcome",
+    metavar="NAME",
+    help="Keep what opens unanswered, long_dispute or derailed threads.",
+)
+@option("--like", metavar="ID", help="Keep the 200 messages most like this one.")
+@option(
+    "--order",
+    default="input",
+    metavar="NAME",
+    help="input, random, newest, oldest, surest or least-sure.",
+)
+@option("-n", type=int, metavar="N", help="How many to give: 20, or all with -o.")
+@option("--offset", default=0, metavar="N", help="Skip this many first.")
+@output_option(help="Write them to a .csv, .xlsx or .parquet.", metavar="FILE")
+@json_option
+def messages(run: Path, offset: int, output: Path | None, as_json: bool, **options: Any) -> None:
     """Search and filter the messages."""
-    options = {name: value for name, value in locals().items() if name not in ("run", "as_json")}
+    given = {name: value for name, value in options.items() if value != ()}
     opened = threadtopics.load(run)
-    found = opened.find_messages(**options)
+    found = opened.find_messages(offset=offset, output=output, **given)
     if as_json:
         tables = ("messages", "by_topic", "over_time")
         listed = {name: _json_rows(getattr(found, name)) for name in tables}
@@ -93,13 +97,12 @@ def messages(
         say("Show more with -n, or write them all to a file with -o.")
 
 
-@commands.command()
-def explore(
-    run: RunFolder,
-    port: Annotated[int | None, _option("N", "The port to use. Any free one by default.")] = None,
-    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
-    as_json: AsJson = False,
-) -> None:
+@command()
+@run_argument
+@option("--port", type=int, metavar="N", help="The port to use. Any free one by default.")
+@option("--no-browser", is_flag=True, help="Only print the address.")
+@json_option
+def explore(run: Path, port: int | None, no_browser: bool, as_json: bool) -> None:
     """Read, search and tidy every message, in your browser."""
     with threadtopics.explore(run, port=port, browser=not no_browser) as explorer:
         if as_json:

@@ -2,14 +2,14 @@
 
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Abort, Argument, Option, Typer, confirm
+from click import Abort, argument, command, confirm, option
 
 import threadtopics
 from threadtopics.api.results import Rows
-from threadtopics.cli.evaluating import Vectors, show_vectors
-from threadtopics.cli.options import AsJson, Level, RunFolder, load_at
+from threadtopics.cli.evaluating import show_vectors, vectors_option
+from threadtopics.cli.options import PATH, json_option, level_option, load_at, run_argument
 from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.errors import SettingError
 from threadtopics.wording import counted
@@ -18,40 +18,48 @@ if TYPE_CHECKING:
     from threadtopics.api.run import Run
     from threadtopics.api.similarity import Similarity
 
-commands = Typer()
-
 
 _CLOSEST_SHOWN = 3
 _WORDS_SHOWN = 10
 
 
-@commands.command()
+@command()
+@run_argument
+@argument(
+    "others",
+    type=PATH,
+    nargs=-1,
+    metavar="[OTHER_RUN...]",
+    help="Match the topics with those of these runs.",
+)
+@option("--metric", metavar="NAME", help="cosine, js, hellinger, wem or combined.")
+@option(
+    "--threshold",
+    type=float,
+    metavar="<float>",
+    help="List pairs this similar, 0 to 1. Each metric has a default.",
+)
+@option("--topic", type=int, metavar="ID", help="Show what is nearest to this topic.")
+@option("--tree", is_flag=True, help="Group the topics into broader themes.")
+@option("--themes", type=int, metavar="<int>", help="The number of themes. Implies --tree.")
+@option("--overlap", is_flag=True, help="Say how far the metrics' ten nearest topics overlap.")
+@option("--merge", is_flag=True, help="Merge the listed pairs, after asking.")
+@option("--yes", "-y", is_flag=True, help="Merge without asking.")
+@vectors_option
+@level_option
+@json_option
 def similar(
-    run: RunFolder,
-    others: Annotated[
-        list[Path] | None,
-        Argument(metavar="[OTHER_RUN...]", help="Match the topics with those of these runs."),
-    ] = None,
-    *,
-    metric: Annotated[
-        str | None, Option(metavar="NAME", help="cosine, js, hellinger, wem or combined.")
-    ] = None,
-    threshold: Annotated[
-        float | None, Option(help="List pairs this similar, 0 to 1. Each metric has a default.")
-    ] = None,
-    topic: Annotated[
-        int | None, Option(metavar="ID", help="Show what is nearest to this topic.")
-    ] = None,
-    tree: Annotated[bool, Option("--tree", help="Group the topics into broader themes.")] = False,
-    themes: Annotated[int | None, Option(help="The number of themes. Implies --tree.")] = None,
-    overlap: Annotated[
-        bool, Option("--overlap", help="Say how far the metrics' ten nearest topics overlap.")
-    ] = False,
-    merge: Annotated[bool, Option("--merge", help="Merge the listed pairs, after asking.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Merge without asking.")] = False,
-    vectors: Vectors = None,
-    level: Level = "topic",
-    as_json: AsJson = False,
+    run: Path,
+    others: tuple[Path, ...],
+    topic: int | None,
+    tree: bool,
+    themes: int | None,
+    overlap: bool,
+    merge: bool,
+    yes: bool,
+    level: str,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """List topics that are likely duplicates, or match topics across runs."""
     tree = tree or themes is not None
@@ -64,7 +72,7 @@ def similar(
     opened = load_at(run, level)
     if merge and opened.stored.level == "theme":
         raise SettingError("Themes are not merged; move their topics with 'threadtopics move'.")
-    found = opened.similar(metric, threshold=threshold, vectors=vectors)
+    found = opened.similar(**options)
     result: dict[str, Any] = {"metric": found.metric, "threshold": found.threshold}
     if others:
         result["matches"] = found.match(*others, topic=topic).to_dicts()

@@ -1,108 +1,113 @@
 """The commands that make and score studies with human raters."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option, Typer
+from click import argument, option
 
 import threadtopics
 from threadtopics.api.keywords import ScreeningKeywords, SheetKeywords
 from threadtopics.cli.coding import show_coding_scores
-from threadtopics.cli.options import AsJson, Output, RunFolder, comma_list, with_options
+from threadtopics.cli.options import (
+    PATH,
+    OrderedGroup,
+    comma_list,
+    json_option,
+    output_option,
+    run_argument,
+    with_options,
+)
 from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.wording import counted
 
-commands = Typer()
-study = Typer(no_args_is_help=True, help="Let people judge topics: make sheets and score them.")
-commands.add_typer(study, name="study")
+study = OrderedGroup("study", help="Let people judge topics: make sheets and score them.")
 
-Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Run folders.")]
-Answers = Annotated[
-    list[Path] | None,
-    Argument(metavar="[ANSWERS...]", help="Raters' files or folders. By default STUDY/answers."),
-]
-SomeTopics = Annotated[int | None, Option(help="Draw this many topics of each run, not all.")]
-Words = Annotated[int | None, Option(help="Words of a topic: 20 to rate, 15 to compare.")]
+runs_argument = argument(
+    "runs", type=PATH, nargs=-1, required=True, metavar="RUN...", help="Run folders."
+)
+answers_argument = argument(
+    "answers",
+    type=PATH,
+    nargs=-1,
+    metavar="[ANSWERS...]",
+    help="Raters' files or folders. By default STUDY/answers.",
+)
+topics_option = option(
+    "--topics", type=int, metavar="<int>", help="Draw this many topics of each run, not all."
+)
+words_option = option(
+    "--words", type=int, metavar="<int>", help="Words of a topic: 20 to rate, 15 to compare."
+)
 
 _IDS_SHOWN = 12
 
 
 @study.command()
+@runs_argument
+@output_option(required=True)
+@topics_option
+@words_option
+@json_option
 @with_options(SheetKeywords)
-def rating(
-    runs: Runs,
-    output: Output,
-    topics: SomeTopics = None,
-    words: Words = None,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def rating(**options: Any) -> None:
     """Make sheets on which people rate each topic from 1 to 5."""
-    _make("rating", runs, output, as_json, topics=topics, words=words, **options)
+    _make("rating", **options)
 
 
 @study.command()
+@runs_argument
+@output_option(required=True)
+@topics_option
+@json_option
 @with_options(SheetKeywords)
-def intrusion(
-    runs: Runs,
-    output: Output,
-    topics: SomeTopics = None,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def intrusion(**options: Any) -> None:
     """Make sheets on which people find the odd word."""
-    _make("intrusion", runs, output, as_json, topics=topics, **options)
+    _make("intrusion", **options)
 
 
 @study.command()
+@runs_argument
+@output_option(required=True)
+@option(
+    "--metrics", default="cosine,js,hellinger,wem", metavar="A,B", help="The metrics to compare."
+)
+@option("--questions", default=50, metavar="<int>", help="Questions for each pair of metrics.")
+@option(
+    "--bases",
+    default=30,
+    metavar="<int>",
+    help="Ask about this many of a run's most coherent topics.",
+)
+@words_option
+@json_option
 @with_options(SheetKeywords)
-def pairwise(
-    runs: Runs,
-    output: Output,
-    metrics: Annotated[
-        str, Option(metavar="A,B", help="The metrics to compare.")
-    ] = "cosine,js,hellinger,wem",
-    questions: Annotated[int, Option(help="Questions for each pair of metrics.")] = 50,
-    bases: Annotated[int, Option(help="Ask about this many of a run's most coherent topics.")] = 30,
-    words: Words = None,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def pairwise(metrics: str, **options: Any) -> None:
     """Make sheets on which people judge similarity metrics."""
-    own = {"metrics": comma_list([metrics]), "questions": questions, "bases": bases, "words": words}
-    _make("pairwise", runs, output, as_json, **own, **options)
+    _make("pairwise", metrics=comma_list([metrics]), **options)
 
 
 @study.command()
+@run_argument
+@output_option(required=True)
+@option("-n", default=300, metavar="N", help="How many messages to draw.")
+@json_option
 @with_options(SheetKeywords)
-def coding(
-    run: RunFolder,
-    output: Output,
-    n: Annotated[int, Option("-n", metavar="N", help="How many messages to draw.")] = 300,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def coding(run: Path, **options: Any) -> None:
     """Make sheets on which people code a random sample of messages."""
-    _make("coding", [run], output, as_json, n=n, **options)
+    _make("coding", [run], **options)
 
 
 @study.command()
+@argument("folder", type=PATH, metavar="STUDY", help="A study, or a table of votes.")
+@answers_argument
+@output_option(help="Write a CSV file with a row a question.")
+@option("--run", type=PATH, metavar="RUN", help="A coding study's run, if it has moved.")
+@json_option
 @with_options(ScreeningKeywords)
-def score(
-    folder: Annotated[Path, Argument(metavar="STUDY", help="A study, or a table of votes.")],
-    answers: Answers = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write a CSV file with a row a question.")
-    ] = None,
-    run: Annotated[
-        Path | None, Option("--run", metavar="RUN", help="A coding study's run, if it has moved.")
-    ] = None,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def score(folder: Path, answers: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Read the raters' files and give the result."""
-    result = threadtopics.score_study(folder, answers or (), output=output, run=run, **options)
+    result = threadtopics.score_study(folder, answers, **options)
     if as_json:
         show_json(result)
         return
@@ -118,15 +123,13 @@ def score(
 
 
 @study.command()
+@argument("folder", type=PATH, metavar="STUDY", help="A study's folder.")
+@answers_argument
+@json_option
 @with_options(ScreeningKeywords)
-def more(
-    folder: Annotated[Path, Argument(metavar="STUDY", help="A study's folder.")],
-    answers: Answers = None,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
+def more(folder: Path, answers: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Make sheets of the questions that need more answers."""
-    made = threadtopics.extend_study(folder, answers or (), **options)
+    made = threadtopics.extend_study(folder, answers, **options)
     if as_json:
         show_json(made)
     elif made["sheets"]:
@@ -137,7 +140,7 @@ def more(
         show("No question needs more answers.")
 
 
-def _make(kind: str, runs: list[Path], output: Path, as_json: bool, **options: Any) -> None:
+def _make(kind: str, runs: Iterable[Path], output: Path, as_json: bool, **options: Any) -> None:
     made = threadtopics.make_study(kind, runs, output, **options)
     if as_json:
         show_json(made)

@@ -1,32 +1,24 @@
 """The command that lists a run's threads."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option, Typer
+from click import command, option
 
-from threadtopics.cli.options import AsJson, Level, RunFolder, load_at
+from threadtopics.cli.options import json_option, level_option, load_at, output_option, run_argument
 from threadtopics.cli.printing import show, show_json, show_table
 from threadtopics.wording import counted
-
-commands = Typer()
 
 _ROWS_SHOWN = 20
 _THREAD_COLUMNS = ("messages", "depth", "people", "opening_topic", "main_topic", "turns")
 
 
-@commands.command()
-def threads(
-    run: RunFolder,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write all rows to .csv, .xlsx or .parquet.")
-    ] = None,
-    by_author: Annotated[
-        bool, Option("--by-author", help="Who opens subjects: one row an author.")
-    ] = False,
-    level: Level = "topic",
-    as_json: AsJson = False,
-) -> None:
+@command()
+@run_argument
+@output_option(help="Write all rows to .csv, .xlsx or .parquet.")
+@option("--by-author", is_flag=True, help="Who opens subjects: one row an author.")
+@level_option
+@json_option
+def threads(run: Path, output: Path | None, by_author: bool, level: str, as_json: bool) -> None:
     """One row a thread: its size, people, timing, topics, turns and unanswered question."""
     table = load_at(run, level).threads(output, by_author=by_author)
     rows = counted(table.height, "author" if by_author else "thread")
