@@ -89,7 +89,11 @@ def main_axes(
 
 
 def k_means(
-    points: np.ndarray, weights: np.ndarray, n_clusters: int, random: np.random.Generator
+    points: np.ndarray,
+    weights: np.ndarray,
+    n_clusters: int,
+    random: np.random.Generator,
+    jobs: int = 1,
 ) -> np.ndarray:
     """The cluster of each unit vector. Centres are drawn far from those drawn before."""
     if len(points) <= n_clusters:
@@ -100,7 +104,7 @@ def k_means(
         odds = distance**2 * weights + 1e-12
         drawn[:] = points[random.choice(len(points), len(drawn), False, odds / odds.sum())]
         distance = np.minimum(distance, 1 - (drawn @ points.T).max(axis=0))
-    return _settle(points, weights, centres, _K_MEANS_STEPS)
+    return _settle(points, weights, centres, _K_MEANS_STEPS, jobs)
 
 
 def merge_clusters(
@@ -127,10 +131,16 @@ def merge_clusters(
     return clusters
 
 
-def _settle(points: np.ndarray, weights: np.ndarray, centres: np.ndarray, steps: int) -> np.ndarray:
+def _settle(
+    points: np.ndarray, weights: np.ndarray, centres: np.ndarray, steps: int, jobs: int = 1
+) -> np.ndarray:
     batches = np.array_split(points, 1 + len(points) // _POINTS_AT_A_TIME)
+
+    def nearest(batch: np.ndarray) -> np.ndarray:
+        return (batch @ centres.T).argmax(axis=1)
+
     for _ in range(steps):
-        clusters = np.concatenate([(batch @ centres.T).argmax(axis=1) for batch in batches])
+        clusters = np.concatenate(list(ordered_map(nearest, batches, jobs)))
         centres = to_unit_rows(sum_by_group(points, clusters, weights, len(centres)))
     return clusters
 

@@ -14,7 +14,7 @@ from threadtopics.models.leadbp.evidence.source import ThreadReading
 from threadtopics.models.leadbp.linear_algebra import k_means, merge_clusters, sum_by_group
 from threadtopics.models.leadbp.reader import Reader
 from threadtopics.models.leadbp.start.clustering import Clustering
-from threadtopics.models.leadbp.start.matrix import DocumentTerms, tabulate
+from threadtopics.models.leadbp.start.matrix import tabulate
 from threadtopics.offsets import offsets_of
 from threadtopics.parallel import ordered_map
 from threadtopics.row_maths import to_unit_rows
@@ -32,20 +32,18 @@ def find_clusters(
 ) -> tuple[np.ndarray, Arrays]:
     """Each message's cluster, and totals like those of a round."""
     tuning = reader.tuning
-    shifts = map_readings(lambda _, reading: reader.prior_shift(reading)[0], sample, reader, jobs)
-    shift = np.concatenate(list(shifts))
     # Only a corpus of middling size needs short branches. In a tiny one the vectors say too
     # little to cut by, and in a large one whole threads show the subjects well enough.
     bar = tuning.branch_tokens * (1 + tuning.tiny_corpus_tokens / sample.n_tokens)
     largeness = sample.n_tokens / (n_topics * tuning.large_topic_tokens)
     bar *= max(largeness, 1)
-    cut = partial(cut_branches, sample, shift / (1.001 - shift))
-    matrix = tabulate(sample, cut, round(bar), n_topics)
-    own, blended = _document_vectors(sample, reader, matrix, jobs)
+    branches = _Branches(sample, reader, jobs)
+    matrix = tabulate(sample, branches.cut, round(bar), n_topics)
+    own, blended = branches.vectors
 
     n_clusters = n_topics + int(np.clip(2 * n_topics, _LEAST_SPARE_CLUSTERS, _MOST_SPARE_CLUSTERS))
     weights = np.sqrt(matrix.sizes) * matrix.originality
-    clusters = k_means(to_unit_rows(blended), weights, n_clusters, random)
+    clusters = k_means(to_unit_rows(blended), weights, n_clusters, random, jobs)
     if reader.embedding.is_encoded:
         # An encoder knows better than the words which clusters belong together.
         n_clusters = n_topics
@@ -83,21 +81,31 @@ def map_readings(
     )
 
 
-def _document_vectors(
-    sample: Corpus, reader: Reader, matrix: DocumentTerms, jobs: int
-) -> np.ndarray:
-    """The sums of each document's vectors: as they are, and blended with their trees."""
+class _Branches:
+    """Cuts a sample into documents, and sums their vectors while it has them at hand."""
 
-    def summed(rows: slice, reading: ThreadReading) -> tuple[np.ndarray, np.ndarray]:
-        corpus, _, vectors, substance = reading
-        blended = to_unit_rows(blend(corpus, vectors * substance[:, None], reader.tuning.blend))
-        present, places = np.unique(matrix.document_of[rows], return_inverse=True)
-        both = [sum_by_group(each, places, substance, present.size) for each in (vectors, blended)]
-        return present, np.array(both)
+    # Of each document with words in the last cut: as they are, and blended with their trees.
+    vectors: np.ndarray
 
-    sums = None
-    for present, added in map_readings(summed, sample, reader, jobs):
-        if sums is None:
-            sums = np.zeros((2, matrix.n_documents, added.shape[2]), np.float32)
-        sums[:, present] += added
-    return np.asarray(sums)
+    def __init__(self, sample: Corpus, reader: Reader, jobs: int) -> None:
+        self._sample, self._reader, self._jobs = sample, reader, jobs
+
+    def cut(self, bar: int) -> np.ndarray:
+        """Each message's document."""
+        cuts = map_readings(partial(self._cut_batch, bar), self._sample, self._reader, self._jobs)
+        documents, sums = zip(*cuts, strict=True)
+        self.vectors = np.concatenate(sums, axis=1)
+        firsts = offsets_of(np.array([each.max() + 1 for each in documents]))
+        return np.concatenate([each + firsts[i] for i, each in enumerate(documents)])
+
+    def _cut_batch(self, bar: int, _: slice, reading: ThreadReading) -> tuple[np.ndarray, ...]:
+        corpus, vectors, substance = reading.corpus, reading.vectors, reading.substance
+        shift = self._reader.prior_shift(reading)[0]
+        document_of = cut_branches(corpus, shift / (1.001 - shift), bar)
+        has_words = np.bincount(document_of, corpus.lengths) > 0
+        blended = blend(corpus, vectors * substance[:, None], self._reader.tuning.blend)
+        sums = [
+            sum_by_group(each, document_of, substance, has_words.size)[has_words]
+            for each in (vectors, to_unit_rows(blended))
+        ]
+        return document_of, np.array(sums)
