@@ -1,7 +1,5 @@
 """The command line. It parses, calls the Python API and prints."""
 
-import atexit
-import gc
 import logging
 import sys
 from collections import UserDict
@@ -71,9 +69,6 @@ def app() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Searching numba's many objects for cycles, while working and at exit, takes a sixth of a fit.
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
     logger.handlers = [StandardError()]
     logger.setLevel(logging.INFO)
     for stream in (sys.stdout, sys.stderr):

@@ -14,6 +14,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _REORDER_FLOATS = {"reassoc", "contract", "arcp", "nsz"}
 _unregistered_helpers: list[Callable[..., Any]] = []
 _one_at_a_time = threading.Lock()
+# Each is called when a kernel is not in numba's cache.
+before_compiling: list[Callable[[], None]] = []
 
 
 class _Kernel:
@@ -26,7 +28,8 @@ class _Kernel:
         return self._loaded()(*arguments)
 
     def __getattr__(self, name: str) -> Any:
-        """Among these is `_numba_type_`, by which one kernel can call another."""
+        if name == "_numba_type_":  # The cache keeps no code that could be compiled into a caller.
+            raise AttributeError("a kernel can call only an inline_kernel")
         return getattr(self._loaded(), name)
 
     def _loaded(self) -> Any:

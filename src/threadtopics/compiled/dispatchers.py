@@ -10,6 +10,8 @@ import numba
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
+from threadtopics.compiled import before_compiling
+
 # A newer numba compiles in its usual, slower way. Raise this once the tests pass with it.
 _LAST_TESTED_NUMBA = (0, 68)
 _IS_TESTED = numba.version_info.short <= _LAST_TESTED_NUMBA
@@ -58,10 +60,14 @@ def _save_safely(files: Any, key: Any, code: Any) -> None:
 def _load_without_compiler(cache: Any, signature: Any, context: Any) -> Any:
     """Numba would first set up its whole compiler and import SciPy, which takes half a second.
 
-    Cached code needs only the runtime. A kernel that is not in the cache sets up the rest itself.
+    Our cached code needs none of it, nor the runtime that counts references, though under another
+    numba it might. A kernel that is not in the cache sets up the rest itself.
     """
-    rtsys.initialize(context)
-    try:
-        return cache._load_overload(signature, context)
-    except PermissionError:  # On Windows, while another process writes the file.
-        return None
+    if not _IS_TESTED:
+        rtsys.initialize(context)
+    with suppress(PermissionError):  # On Windows, while another process writes the file.
+        if found := cache._load_overload(signature, context):
+            return found
+    for listener in list(before_compiling):
+        listener()
+    return None

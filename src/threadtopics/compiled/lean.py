@@ -7,6 +7,7 @@ only with the releases that it was tested with.
 import copy
 from typing import Any
 
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
@@ -116,6 +117,15 @@ class _Library(JITCodeLibrary):
         """Numba's first round of passes serves the counting of references, which we do without."""
         passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
+
+    def serialize_using_object_code(self) -> Any:
+        """Numba also keeps the LLVM module, and parses it on loading only to list its names."""
+        self._ensure_finalized()
+        names = ir.Module()
+        for function in self.get_defined_functions():
+            ir.GlobalVariable(names, ir.IntType(8), function.name).initializer = ir.IntType(8)(0)
+        outline = binding.parse_assembly(str(names)).as_bitcode()
+        return self.name, "object", (self._get_compiled_object(), outline)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -7,6 +7,7 @@ time that is left, it compiles those of `evaluate`. `scripts/list_kernels.py` wr
 
 import gc
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -17,14 +18,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-from numba import types
-from numba.core import event
-
+from threadtopics.compiled import before_compiling
 from threadtopics.parallel import available_cores
-from threadtopics.threads.trees import cut_loops
 
 KERNELS = Path(__file__).with_name("first_fit.json")
+# Every fit calls a kernel of this module.
+_ALWAYS_COMPILED = Path(__file__).parents[1] / "threads" / "trees.py"
 
 _outermost = threading.Lock()
 
@@ -38,30 +37,38 @@ def compiling_ahead(jobs: int | None) -> Iterator[None]:
     if (jobs or available_cores()) < 2 or not _outermost.acquire(blocking=False):
         yield
         return
-    helper = _Helper()
-    try:
-        with event.install_listener("numba:compile", helper):
-            cut_loops(np.array([-1]))  # Every fit needs this kernel, so it tells at once.
-            yield
-    finally:
-        _outermost.release()
-        if helper.process:
-            helper.process.kill()
-            helper.process.wait()
+    started: list[subprocess.Popen[bytes]] = []
 
-
-class _Helper(event.Listener):
-    process: subprocess.Popen[bytes] | None = None
-
-    def on_start(self, _: Any) -> None:
-        if not self.process:
+    def start() -> None:
+        if not started:
             # -P keeps files in the working folder from standing in for modules.
             command, quiet = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
             with suppress(OSError):  # Without it, the fit compiles everything itself.
-                self.process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+                started.append(subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet))
 
-    def on_end(self, _: Any) -> None:
-        pass
+    before_compiling.append(start)
+    try:
+        if _is_cache_missing():
+            start()
+        yield
+    finally:
+        before_compiling.remove(start)
+        _outermost.release()
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def _is_cache_missing() -> bool:
+    """Tells before numba is imported, unless the cache lies in the user's home."""
+    source, pattern = _ALWAYS_COMPILED, f"{_ALWAYS_COMPILED.stem}.*.nbi"
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        indexes = Path(chosen).glob(f"{source.parent.name}_*/{pattern}")
+    elif os.access(source.parent, os.W_OK):
+        indexes = source.parent.glob(f"__pycache__/{pattern}")
+    else:
+        return False
+    return all(index.stat().st_mtime < source.stat().st_mtime for index in indexes)
 
 
 def _compile_backwards() -> None:
@@ -74,6 +81,8 @@ def _compile_backwards() -> None:
 
 def _type_of(described: Any, module: ModuleType) -> Any:
     """A number is "int64", an array "int64 2 C w", and a tuple a list that opens with its class."""
+    from numba import types
+
     if isinstance(described, list):
         name, *fields = described
         kind = None if name == "tuple" else getattr(module, name)
