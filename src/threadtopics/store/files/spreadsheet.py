@@ -16,10 +16,9 @@ def write_csv(frame: pl.DataFrame, target: Path | IO[bytes], *, header: bool = T
     Text that a spreadsheet would calculate gets an apostrophe in front. The byte-order mark
     makes Excel read UTF-8.
     """
-    names = pl.select(_as_text(pl.lit(pl.Series(frame.columns)))).to_series()
-    cells = frame.select(
-        _cell(pl.nth(index), dtype).alias(name)
-        for index, (name, dtype) in enumerate(zip(names, frame.dtypes, strict=True))
+    names = _as_text(pl.Series(frame.columns))
+    cells = pl.DataFrame(
+        [_cells(each).alias(name) for each, name in zip(frame, names, strict=True)]
     )
     # Polars opens no path that is not UTF-8.
     with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
@@ -43,9 +42,10 @@ def json_text(column: pl.Expr) -> pl.Expr:
     return pl.when(column.is_not_null()).then(encoded.str.slice(len('{"v":')).str.strip_suffix("}"))
 
 
-def _cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+def _cells(column: pl.Series) -> pl.Series:
+    column, dtype = column.alias("cell"), column.dtype  # Its name could be read as a pattern.
     if dtype.is_nested():
-        return json_text(column)
+        return column.to_frame().select(json_text(pl.first())).to_series()
     if dtype == pl.Binary:
         return _as_text(column.bin.encode("hex"))
     if dtype == pl.Duration:
@@ -57,6 +57,10 @@ def _cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     return column
 
 
-def _as_text(text: pl.Expr) -> pl.Expr:
-    risky = text.str.contains(_FORMULA_START) & ~text.str.contains(_NEGATIVE_NUMBER)
-    return pl.when(risky).then("'" + text).otherwise(text)
+def _as_text(text: pl.Series) -> pl.Series:
+    # Comparing is much faster than matching, and clears what starts with an ASCII letter or digit.
+    rows = ((text < "0") | ((text >= "=") & (text < "A")) | (text > "~")).arg_true()
+    if len(rows):
+        some = text.gather(rows)
+        rows = rows.filter(some.str.contains(_FORMULA_START) & ~some.str.contains(_NEGATIVE_NUMBER))
+    return text.clone().scatter(rows, "'" + text.gather(rows)) if len(rows) else text
