@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from threadtopics.analysis.shares.cells import runs_of
 from threadtopics.analysis.top_words import top_word_ids
 
 EVIDENCE = ("thread", "topic", "own_topic")
@@ -72,23 +73,34 @@ def find_themes(
 
 
 def _meetings(labels: pl.DataFrame, ids: np.ndarray) -> _Meetings:
+    given = thread, topic, messages = _by_thread(labels, "topic", ids)
+    starts, n_topics = runs_of(thread)
     # A thread's pairs together weigh the root of its size, so that no giant thread decides.
-    given = labels.group_by("thread", "topic").len()
-    given = given.with_columns(weight=pl.col("len") * pl.sum("len").over("thread") ** -1.5)
+    weight = messages * np.repeat(np.add.reduceat(messages, starts) ** -1.5, n_topics)
 
-    def pairs_with(column: str) -> pl.DataFrame:
-        others = labels.drop_nulls(column).group_by("thread", other=column).len("others")
-        return given.join(others, "thread").sort("thread")
+    def pairs_with(others: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
+        """For each pair in a thread, its place in a table of topics by topics, and its weight."""
+        their_thread, other, their_messages = others
+        first = their_thread.searchsorted(thread)
+        n = their_thread.searchsorted(thread, "right") - first
+        theirs = np.arange(n.sum()) + np.repeat(first - (n.cumsum() - n), n)
+        place = np.repeat(topic * ids.size, n) + other[theirs]
+        return place, np.repeat(weight, n) * their_messages[theirs]
 
-    pairs = pairs_with("topic"), pairs_with("own_topic")
-    by_topic, by_own_topic = (_pair_sums(p, ids, p["weight"] * p["others"]) for p in pairs)
-    return _Meetings(
-        given["thread"].n_unique(),
-        np.bincount(np.searchsorted(ids, labels["topic"]), minlength=ids.size),
-        by_topic,
-        by_own_topic,
-        _pair_sums(pairs[0], ids),
-    )
+    def table(place: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
+        return np.bincount(place, weight, ids.size**2).reshape(ids.size, -1)
+
+    by_own_topic = table(*pairs_with(_by_thread(labels, "own_topic", ids)))
+    pairs, sizes = pairs_with(given), np.bincount(topic, messages, ids.size).astype(np.int64)
+    return _Meetings(starts.size, sizes, table(*pairs), by_own_topic, table(pairs[0]))
+
+
+def _by_thread(labels: pl.DataFrame, column: str, ids: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The rising threads, each with the place in `ids` and the messages of one of its topics."""
+    known = labels.select("thread", column).drop_nulls()
+    thread, topic = (each.to_numpy().astype(np.int64) for each in known)
+    pairs, messages = np.unique(thread << 32 | topic, return_counts=True)
+    return pairs >> 32, ids.searchsorted(pairs & 2**32 - 1), messages
 
 
 def _topic_links(met: _Meetings, topic_word: np.ndarray) -> np.ndarray:
@@ -120,12 +132,6 @@ def _share_threads(met: _Meetings) -> np.ndarray:
     expected = np.outer(both.diagonal(), both.diagonal()) / max(met.n_threads, 1)
     # The root of a count has a standard error of a half.
     return np.sqrt(both) - np.sqrt(expected) > _LEAST_ERRORS / 2
-
-
-def _pair_sums(pairs: pl.DataFrame, ids: np.ndarray, weight: pl.Series | None = None) -> np.ndarray:
-    """Topics by topics, from rows of `topic` and `other`."""
-    first, second = (np.searchsorted(ids, pairs[name]) for name in ("topic", "other"))
-    return np.bincount(first * ids.size + second, weight, ids.size**2).reshape(ids.size, -1)
 
 
 def _as_links(meetings: np.ndarray) -> np.ndarray:

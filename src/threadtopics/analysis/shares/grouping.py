@@ -9,6 +9,7 @@ import polars as pl
 
 from threadtopics.analysis.columns import DEPTH, as_text, columns_in, find_column, scan_values
 from threadtopics.analysis.shares.periods import PERIODS, choose_period, period_names, usual_span
+from threadtopics.analysis.shares.weighting import array_of
 from threadtopics.errors import SettingError, option
 from threadtopics.store.messages import LABEL_SCHEMA
 from threadtopics.store.stored_run import StoredRun
@@ -71,16 +72,16 @@ def group_by(run: StoredRun, by: str | Sequence[str], max_groups: int = MAX_GROU
         return _periods(run, values, None, f"The column '{name}' is empty; choose another.")
     if isinstance(dtype, pl.List):
         return _list_items(values, max_groups)
-    text = values.select(value=as_text(pl.col("value"), dtype))
-    counts = _counts(text)
+    column = _Column(values, dtype)
+    counts = column.counts
     if counts.is_empty():
         raise SettingError(f"The column '{name}' is empty; choose another.")
     amounts = counts["value"].cast(pl.Float64, strict=False)
     if not are_amounts(name, amounts):
-        return _commonest(text, counts, max_groups, keep_case=name in _ID_COLUMNS)
+        return _commonest(column, max_groups, keep_case=name in _ID_COLUMNS)
     if counts.height <= max_groups:
-        return _listed(text, counts["value"].gather(amounts.arg_sort()).to_list())
-    return _ranges(text)
+        return column.grouped(pl.col("value"), counts["value"].gather(amounts.arg_sort()).to_list())
+    return _ranges(values.select(value=as_text(pl.col("value"), dtype)))
 
 
 def group_by_period(run: StoredRun, period: str | None = None) -> Grouping:
@@ -130,41 +131,51 @@ def _crossed(first: Grouping, second: Grouping) -> Grouping:
     return Grouping(names, codes.astype(np.int32), rows, sides=sides)
 
 
-def _counts(text: pl.LazyFrame) -> pl.DataFrame:
-    return text.drop_nulls("value").group_by("value").len().collect(engine="streaming")
+class _Column:
+    """A column of `scan_values` as text. Each distinct cell is tidied once, however common."""
+
+    def __init__(self, values: pl.LazyFrame, dtype: pl.DataType) -> None:
+        text, cell = as_text(pl.col("value"), dtype), pl.col("value")
+        early, late = (cell, text) if dtype == pl.String else (text, cell)
+        self._cells = values.select(value=early)
+        distinct = self._cells.drop_nulls().group_by("value").len().collect(engine="streaming")
+        self._distinct = distinct.with_columns(cell=cell, value=late)
+        self.counts = self._distinct.drop_nulls("value").group_by("value").agg(pl.sum("len"))
+
+    def grouped(self, key: pl.Expr, names: list[str]) -> Grouping:
+        """By which of `names` is the `key` of each `value`."""
+        places = self._distinct.select("cell", place=_place_in(key, names))
+        cells, place = places.filter(pl.col("place") != len(names))
+        codes = array_of(self._cells.select(_place_in(pl.col("value"), cells.to_list())))
+        ends = np.arange(len(names), len(names) + 2, dtype=np.int32)
+        return Grouping([*names, OTHER, MISSING], np.append(place, ends)[codes])
 
 
-def _commonest(
-    text: pl.LazyFrame, counts: pl.DataFrame, max_groups: int, *, keep_case: bool = False
-) -> Grouping:
+def _place_in(text: pl.Expr, names: list[str]) -> pl.Expr:
+    """Other text follows the names, and null follows that."""
+    place = text.cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int32)
+    return place.fill_null(text.is_null().cast(pl.Int32) + len(names))
+
+
+def _commonest(column: _Column, max_groups: int, *, keep_case: bool = False) -> Grouping:
     """Spellings that differ in letter case are one group, which takes the commonest as its name."""
     key = pl.col("value") if keep_case else pl.col("value").str.to_lowercase()
     top = (
-        counts.filter(~key.is_in([OTHER, MISSING]))
+        column.counts.filter(~key.is_in([OTHER, MISSING]))
         .sort("len", "value", descending=[True, False])
         .group_by(key=key)
         .agg(pl.first("value"), pl.sum("len"))
         .sort("len", "value", descending=[True, False])
         .head(max_groups)
     )
-    grouping = _listed(text.select(key), top["key"].to_list())
+    grouping = column.grouped(key, top["key"].to_list())
     return replace(grouping, names=[*top["value"], OTHER, MISSING])
-
-
-def _listed(text: pl.LazyFrame, names: list[str]) -> Grouping:
-    value = pl.col("value")
-    place = value.cast(pl.Enum(names), strict=False).to_physical().cast(pl.Int32)
-    code = place.fill_null(value.is_null().cast(pl.Int32) + len(names))
-    codes = text.select(code).collect(engine="streaming").to_series().to_numpy()
-    return Grouping([*names, OTHER, MISSING], codes)
 
 
 def _list_items(values: pl.LazyFrame, max_groups: int) -> Grouping:
     dtype = values.collect_schema()["value"].inner  # type: ignore[attr-defined]
     items = values.with_row_index("row").explode("value", empty_as_null=True, keep_nulls=True)
-    text = items.select("row", value=as_text(pl.col("value"), dtype))
-    each = _commonest(text, _counts(text), max_groups)
-    rows = text.select("row").collect(engine="streaming").to_series().to_numpy()
+    each, rows = _commonest(_Column(items, dtype), max_groups), array_of(items.select("row"))
     return _of_items(each.names, each.codes, rows)
 
 

@@ -126,7 +126,7 @@ def places_by_id(run: StoredRun) -> np.ndarray:
     """For each id of `run.by_topic()`, and for -1, the place in `run.topic_ids`, or -1."""
     topics = run.by_topic().topics
     places = np.full(run.by_topic().topic_ids[-1] + 2, -1, np.int16)
-    places[topics["topic"].to_numpy()] = np.searchsorted(run.topic_ids, topics[run.level])
+    places[topics["topic"].to_numpy()] = run.topic_ids.searchsorted(topics[run.level].to_numpy())
     return places
 
 

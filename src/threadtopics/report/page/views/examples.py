@@ -76,13 +76,13 @@ class Examples:
             "parent": pl.Series(np.where(parent < 0, -1, block.rows[parent])).replace(-1, None),
             "thread": block.rows[corpus.thread_starts[corpus.thread_of[chosen]]],
             "topic": block.topic[chosen],
-            "wording": wording,
+            # The same for messages of one topic that use the same words.
+            "wording": wording.astype(np.int64) << 16 | block.topic[chosen],
             # A message that needs its thread to get the topic is not typical of it.
             "score": score * np.where(block.own_topic[chosen] == block.topic[chosen], 1, 0.01),
             "lot": block.lot[chosen],
         }
-        # NumPy's sums are integers when there is nothing to sum.
-        return pl.DataFrame(table).cast({"wording": pl.Float64})
+        return pl.DataFrame(table)
 
     def _score(self, block: LabelledBlock, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How densely each message uses its topic's words, and a hash of the words it uses."""
@@ -117,7 +117,7 @@ class Examples:
 
 
 def _first_of_each_topic(candidates: pl.DataFrame) -> pl.DataFrame:
-    distinct = candidates.unique(["topic", "wording"], keep="first", maintain_order=True)
+    distinct = candidates.filter(candidates["wording"].is_first_distinct())
     return distinct.filter(pl.int_range(pl.len()).over("topic") < _SHORTLIST)
 
 
