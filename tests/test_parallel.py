@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from threadtopics.parallel import ordered_map, stop_if_abandoned
+from threadtopics.parallel import beside, ordered_map, stop_if_abandoned
 
 
 def test_a_failure_ends_the_other_tasks_and_leaves_the_pool_usable():
@@ -31,3 +31,20 @@ def test_a_failure_ends_the_other_tasks_and_leaves_the_pool_usable():
             list(ordered_map(fail_or_linger, range(2), 2, pool=pool))
         assert stopped == [1]
         assert list(ordered_map(double, range(9), 2, pool=pool)) == list(range(0, 18, 2))
+
+
+def test_a_task_beside_a_block_runs_during_it_and_its_failure_is_raised():
+    in_block = threading.Event()
+
+    def task():
+        raise OSError(f"beside the block: {in_block.wait(30)}")
+
+    with pytest.raises(OSError, match="beside the block: True"), beside(task):
+        in_block.set()
+
+
+def test_a_block_that_fails_waits_for_its_task():
+    ended = []
+    with pytest.raises(KeyError), beside(lambda: ended.append(time.sleep(0.05))):
+        raise KeyError
+    assert ended

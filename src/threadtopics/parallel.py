@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -58,6 +58,15 @@ def ordered_map(
         finally:
             abandoned.set()
             wait([future for future in taken if not future.cancel()])
+
+
+@contextmanager
+def beside(task: Callable[[], object]) -> Iterator[None]:
+    """Do a short task on another thread during the block, which ends only when the task has."""
+    with ThreadPoolExecutor(1) as thread:
+        taken = deque([thread.submit(task)])
+        yield
+        _take_result(taken)
 
 
 def _take_result(taken: deque[Future[Result]]) -> Result:

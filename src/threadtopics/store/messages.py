@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,10 @@ LABEL_SCHEMA = pl.Schema(
     }
 )
 ROW_GROUP_ROWS = 25_000
+_MOST_HELD_BYTES = 40_000_000
+
+# Tables of a run that are in memory, by the names of their files.
+Held = Mapping[str, pl.DataFrame]
 
 
 def theme_of(topic: pl.Expr, themes: Mapping[int, int]) -> pl.Expr:
@@ -56,8 +61,8 @@ def with_csv(batch: pl.DataFrame, *, is_first: bool) -> tuple[pl.DataFrame, byte
 
 
 def write_messages(
-    folder: Path, batches: Iterable[tuple[pl.DataFrame, bytes]], schema: pl.Schema
-) -> None:
+    folder: Path, batches: Iterable[tuple[pl.DataFrame, bytes]], schema: pl.Schema, n_rows: int
+) -> Held:
     with (folder / MESSAGES_CSV).open("wb") as csv_file:
 
         def also_as_csv() -> Iterator[pl.DataFrame]:
@@ -65,7 +70,30 @@ def write_messages(
                 csv_file.write(lines)
                 yield batch
 
-        write_parquet(folder / MESSAGES, also_as_csv(), schema)
+        return hold_or_write(folder, MESSAGES, also_as_csv(), schema, n_rows)
+
+
+def hold_or_write(
+    folder: Path, name: str, batches: Iterator[pl.DataFrame], schema: pl.Schema, n_rows: int
+) -> Held:
+    """A small table is given back unwritten, so that it can be read while `write_held` works."""
+    taken: list[pl.DataFrame] = []
+    size = rows = 0
+    for batch in batches:
+        taken.append(batch)
+        size, rows = size + int(batch.estimated_size()), rows + batch.height
+        # The rows so far foretell the size of all, so a large table is not held even in part.
+        if size * n_rows > _MOST_HELD_BYTES * rows:
+            whole = chain(iter(taken), batches)
+            del taken, batch
+            write_parquet(folder / name, whole, schema)
+            return {}
+    return {name: pl.concat(taken)}
+
+
+def write_held(folder: Path, held: Held) -> None:
+    for name, table in held.items():
+        write_parquet(folder / name, [table], table.schema)
 
 
 def write_parquet(path: Path, batches: Iterable[pl.DataFrame], schema: pl.Schema) -> None:

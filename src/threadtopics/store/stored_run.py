@@ -4,6 +4,7 @@ import zipfile
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -24,7 +25,7 @@ from threadtopics.store.files.layout import (
 from threadtopics.store.files.replace import table_hash
 from threadtopics.store.files.spreadsheet import write_csv
 from threadtopics.store.manifest import Manifest, read_manifest
-from threadtopics.store.messages import with_all_labels
+from threadtopics.store.messages import Held, with_all_labels
 from threadtopics.store.topics.listing import own_rows
 from threadtopics.store.topics.topic_map import Level
 from threadtopics.store.topics.topic_threads import with_threads
@@ -51,6 +52,9 @@ _TOPIC_TYPES = pl.Schema(
 
 
 class StoredRun:
+    # Tables that are read from memory, as their files may not be written yet.
+    held: Held = MappingProxyType({})
+
     def __init__(self, path: str | Path, staged: Path | None = None) -> None:
         """The files in `staged`, if any, stand in for the run's: an edit before it is moved in."""
         self.path, self._staged = Path(path), staged
@@ -163,6 +167,8 @@ class StoredRun:
         """Write the files that the folder still lacks."""
 
     def _scan(self, name: str) -> pl.LazyFrame:
+        if name in self.held:
+            return self.held[name].lazy()
         with damage_reported(self.file(name)):
             table = pl.scan_parquet(self.file(name), glob=False, hive_partitioning=False)
             if table.select(pl.len()).collect().item() != self.manifest.ledger["messages"]:

@@ -83,7 +83,7 @@ class AppliedRun(StoredRun):
     def write_labels(self, workers: Workers) -> None:
         """After this the scratch folder's other files are not needed."""
         if self._labels:
-            write_new_messages(
+            self.held = write_new_messages(
                 self._scratch,
                 self.fitted,
                 self._labels,
@@ -97,12 +97,13 @@ class AppliedRun(StoredRun):
 
     def write_rest(self, *, report: bool) -> None:
         save_joined_names(self.path, *self._names)
-        write_summary(self.path, self.manifest, self.fitted, self._sizes, report=report)
+        write_summary(self.path, self.manifest, self.fitted, self._sizes, self.held, report=report)
+        self.held = {}
 
     def finish(self) -> None:
         folder = Path(self.path)
         with self._turn, failures_of_writing(folder):
-            if not (folder / MANIFEST).exists():  # Another thread may have been first.
+            if self.held or not (folder / MANIFEST).exists():  # Another thread may have been first.
                 self.write_labels(Workers(1))
                 self._scratch.leave_only_run()
                 self.write_rest(report=False)

@@ -93,7 +93,9 @@ def build_run(
     structure = (labels.structure(rows, ids) for rows in labels.spans())
     themes = find_themes(structure, np.sort(ids), model.topic_word_[largest_first])
     add_hashtag = settings.text.hashtag_labels
-    write_new_messages(scratch, fitted, labels, ids, themes, workers, add_hashtag=add_hashtag)
+    held = write_new_messages(
+        scratch, fitted, labels, ids, themes, workers, add_hashtag=add_hashtag
+    )
 
     manifest = Manifest(
         command="fit",
@@ -111,7 +113,7 @@ def build_run(
     )
     sizes = labels.sizes()[largest_first]
     del labels  # The report needs the memory.
-    write_summary(scratch.folder / "run", manifest, fitted, sizes)
+    write_summary(scratch.folder / "run", manifest, fitted, sizes, held)
 
 
 def check_settings(settings: FitSettings) -> None:

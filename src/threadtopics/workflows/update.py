@@ -95,7 +95,7 @@ def update_into(
         themes = manifest.topic_map().theme_of
         # These rows are put together here, so a cluster would only send them back.
         messages, here = joined.messages(language), Workers(workers.jobs)
-        write_labelled(folder, messages, joined.schema, labels, ids, themes, here)
+        held = write_labelled(folder, messages, joined.schema, labels, ids, themes, here)
         save_joined_names(folder, load_names(joined.of_input.folder / "run"), run.names)
         inherit_chat_weights(folder, joined.of_input.folder / "run")
         manifest = msgspec.structs.replace(
@@ -103,7 +103,7 @@ def update_into(
         )
         sizes = labels.sizes()[np.argsort(ids)]
         del labels, joined  # The report needs the memory.
-        write_summary(folder, manifest, fitted, sizes)
+        write_summary(folder, manifest, fitted, sizes, held)
         scratch.deliver(target)
 
 

@@ -15,7 +15,7 @@ from threadtopics.analysis.top_words import names_from, shown_words
 from threadtopics.analysis.word_spread import WordUses, count_uses, naming_word_ids
 from threadtopics.execution.scratch import Scratch
 from threadtopics.execution.workers import Workers
-from threadtopics.parallel import ordered_map
+from threadtopics.parallel import beside, ordered_map
 from threadtopics.pipeline.labelling import Labels
 from threadtopics.pipeline.linking import load_forest, spool_of
 from threadtopics.pipeline.message_table import MessageTable, TablePart
@@ -27,7 +27,14 @@ from threadtopics.store.files.layout import CORPUS, MESSAGES_CSV, MODEL, REPORT,
 from threadtopics.store.files.replace import table_hash
 from threadtopics.store.fitted import Fitted
 from threadtopics.store.manifest import Manifest, TopicRecord
-from threadtopics.store.messages import theme_of, with_csv, write_messages, write_parquet
+from threadtopics.store.messages import (
+    Held,
+    hold_or_write,
+    theme_of,
+    with_csv,
+    write_held,
+    write_messages,
+)
 from threadtopics.store.stored_run import StoredRun, write_topics
 from threadtopics.store.topics.splits import labeller_of, save_finer
 from threadtopics.store.topics.topic_threads import with_threads
@@ -46,10 +53,10 @@ def write_new_messages(
     workers: Workers,
     *,
     add_hashtag: bool,
-) -> None:
+) -> Held:
     """The labelled rows of a fit or an apply. Group g is the topic `ids[g]`."""
     table = new_messages(scratch, fitted, add_hashtag=add_hashtag)
-    write_labelled(scratch.folder / "run", table, table.schema, labels, ids, themes, workers)
+    return write_labelled(scratch.folder / "run", table, table.schema, labels, ids, themes, workers)
 
 
 def new_messages(scratch: Scratch, fitted: Fitted, *, add_hashtag: bool) -> MessageTable:
@@ -78,8 +85,11 @@ def write_labelled(
     ids: np.ndarray,
     themes: Mapping[int, int],
     workers: Workers,
-) -> None:
-    """Write the messages with the columns of `labels` in place of their own, and the structure."""
+) -> Held:
+    """Write the messages with the columns of `labels` in place of their own, and the structure.
+
+    The tables that it gives back are left to `write_summary` or `write_held`.
+    """
     items = _beside_labels(batches, labels, ids)
     with progress("Writing", labels.n_messages) as advance:
 
@@ -88,9 +98,10 @@ def write_labelled(
                 yield batch, lines
                 advance(batch.height)
 
-        write_messages(folder, counted(), schema)
+        held = write_messages(folder, counted(), schema, labels.n_messages)
     structure = (labels.structure(rows, ids) for rows in labels.spans())
-    write_parquet(folder / STRUCTURE, structure, labels.structure(slice(0, 1), ids).schema)
+    schema = labels.structure(slice(0, 1), ids).schema
+    return {**held, **hold_or_write(folder, STRUCTURE, structure, schema, labels.n_messages)}
 
 
 def _beside_labels(
@@ -123,7 +134,7 @@ def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:
     save_finer(folder / SPLITS, {first: run.fitted.finer[first] for first in in_use})
     batches = (messages[rows].collect() for rows in labels.spans())
     (folder / STRUCTURE).parent.mkdir()
-    write_labelled(
+    held = write_labelled(
         folder,
         batches,
         messages.collect_schema(),
@@ -132,30 +143,47 @@ def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:
         topic_map.theme_of,
         Workers(),
     )
-    _write_topics(folder, manifest, run.fitted, run.blocks, labels.sizes())
+    with beside(lambda: write_held(folder, held)):
+        _write_topics(folder, manifest, run.fitted, run.blocks, labels.sizes(), held)
 
 
 def write_summary(
-    folder: Path, manifest: Manifest, fitted: Fitted, sizes: np.ndarray, *, report: bool = True
+    folder: Path,
+    manifest: Manifest,
+    fitted: Fitted,
+    sizes: np.ndarray,
+    held: Held,
+    *,
+    report: bool = True,
 ) -> None:
-    """The model, topic table, manifest and report. `sizes` follows the rising topic ids."""
-    fitted.save(folder / MODEL)
-    save_finer(folder / SPLITS, fitted.finer)
-    blocks = BlockFiles(folder / CORPUS, manifest.blocks)
-    uses = _write_topics(folder, manifest, fitted, blocks, sizes)
-    if report:
-        run, by, baseline = StoredRun(folder), manifest.report_by, manifest.report_baseline
-        run.fitted = fitted
-        write_report(run, folder / REPORT, by=by, baseline=baseline, uses=uses)
+    """The held tables, model, topic table, manifest and report. `sizes` follows the rising ids."""
+    # The rest is mostly Python, and leaves other cores free for compressing.
+    with beside(lambda: write_held(folder, held)):
+        fitted.save(folder / MODEL)
+        save_finer(folder / SPLITS, fitted.finer)
+        blocks = BlockFiles(folder / CORPUS, manifest.blocks)
+        uses = _write_topics(folder, manifest, fitted, blocks, sizes, held)
+        if report:
+            run, by, baseline = StoredRun(folder), manifest.report_by, manifest.report_baseline
+            run.fitted, run.held = fitted, held
+            write_report(run, folder / REPORT, by=by, baseline=baseline, uses=uses)
 
 
 def _write_topics(
-    folder: Path, manifest: Manifest, fitted: Fitted, blocks: BlockFiles, sizes: np.ndarray
+    folder: Path,
+    manifest: Manifest,
+    fitted: Fitted,
+    blocks: BlockFiles,
+    sizes: np.ndarray,
+    held: Held,
 ) -> WordUses | None:
     """Returns the counts behind the names, if it needed any."""
     topic_map = manifest.topic_map()
     topic_word = labeller_of(fitted, topic_map).topic_word()
-    structure = pl.scan_parquet(folder / STRUCTURE, glob=False, hive_partitioning=False)
+    if STRUCTURE in held:
+        structure = held[STRUCTURE].lazy()
+    else:
+        structure = pl.scan_parquet(folder / STRUCTURE, glob=False, hive_partitioning=False)
 
     def count_words() -> WordUses | None:
         if not manifest.settings["text"]["names_from_messages"]:
