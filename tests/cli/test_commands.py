@@ -64,15 +64,16 @@ def test_ctrl_c_ends_a_command_quietly(cli, monkeypatch):
 
 
 @pytest.mark.usefixtures("cli", "posts")
-def test_arguments_are_not_expanded_on_windows(monkeypatch):
-    windows, find = Mock(wraps=os), Mock(side_effect=KeyboardInterrupt)
+def test_a_pattern_names_run_folders_on_windows_too(monkeypatch, tmp_path):
+    windows, load = Mock(wraps=os), Mock(side_effect=KeyboardInterrupt)
     windows.name = "nt"
+    (tmp_path / "run-seed0").mkdir()
     monkeypatch.setattr("click.core.os", windows)
-    monkeypatch.setattr(sys, "argv", ["threadtopics", "messages", "run", "--search", "post*"])
-    monkeypatch.setattr(threadtopics, "load", lambda run: Mock(find_messages=find))
+    monkeypatch.setattr(sys, "argv", ["threadtopics", "messages", "*-seed0"])
+    monkeypatch.setattr(threadtopics, "load", load)
     with pytest.raises(SystemExit):
         main()
-    assert find.call_args.kwargs["search"] == "post*"
+    assert load.call_args.args[0].name == "run-seed0"
 
 
 def test_a_plain_fit_and_a_listing_load_only_what_they_need(posts):

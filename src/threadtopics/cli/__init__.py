@@ -75,7 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         with naming_flags():
-            app(arguments, prog_name="threadtopics", windows_expand_args=False)
+            app(arguments, prog_name="threadtopics")
     except BaseException as error:  # A panic of polars is no Exception.
         if not (sentence := _explained(error)):
             raise
