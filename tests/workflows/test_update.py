@@ -10,6 +10,8 @@ from polars.testing import assert_frame_equal
 import threadtopics
 from threadtopics.cli import main
 from threadtopics.errors import InputError, RunError
+from threadtopics.pipeline import labelling
+from threadtopics.pipeline.updating import settled
 
 SUBJECTS = {
     "bread": "dough flour yeast oven crust loaf knead starter rye crumb",
@@ -127,6 +129,30 @@ def test_it_labels_as_applying_it_would(updated):
         *(each.stored.scan_structure().drop("copies") for each in (applied, updated))
     )
     assert updated.apply(threads("music")).ledger["basis"]["unlike"] == 36
+
+
+@pytest.mark.parametrize("same_releases", [True, False])
+def test_only_threads_that_changed_or_that_new_topics_take_are_labelled_again(
+    same_releases, monkeypatch
+):
+    early = threads("stars", prefix="early-", n_threads=1)
+    run = threadtopics.fit(pl.concat([FIRST, early]), 3)
+    later = pl.concat([threads("stars"), rows(("late", "bikes3", "dough flour"))], how="diagonal")
+    labelled, label_batch = [], labelling._label_batch
+
+    def counted(batch, job):
+        labelled.append(batch.n_messages)
+        return label_batch(batch, job)
+
+    monkeypatch.setattr(labelling, "_label_batch", counted)
+    if not same_releases:
+        monkeypatch.setattr(settled, "versions", dict)
+    updated = run.update(later)
+    assert sum(labelled) == early.height + later.height + (3 if same_releases else FIRST.height)
+    assert "unlike" not in run.ledger["basis"]
+    assert updated.messages.filter(id="early-stars0")["topic"].item() >= 3
+    applied = updated.apply(pl.concat([FIRST, early, later], how="diagonal"))
+    assert_frame_equal(applied.messages, updated.messages, check_exact=True)
 
 
 def test_an_update_with_nothing_new_changes_nothing(updated):

@@ -1,13 +1,15 @@
 """Give every message its topic, block by block, with the model frozen."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from threadtopics.corpus.blocks import Arrays
 from threadtopics.corpus.corpus import Corpus
+from threadtopics.corpus.selecting import chosen_messages
 from threadtopics.discourse.roles.classifier import likeliest_roles, role_chances, role_names
 from threadtopics.execution.workers import Workers
 from threadtopics.models.contract import TopicModel
@@ -33,12 +35,24 @@ _TYPES = {
 
 
 @dataclass(frozen=True)
+class Settled:
+    """The labels of the first rows, which a model gave before and would give again."""
+
+    # For each of those rows, what `_label_batch` gives.
+    labels: Arrays
+    # For each row. A thread is labelled anew if it has such a message, or if `is_taken` tells so.
+    is_changed: np.ndarray
+    is_taken: Callable[[Corpus], np.ndarray] | None
+
+
+@dataclass(frozen=True)
 class _LabelJob:
     model: TopicModel
     groups: np.ndarray
     # The caller's number for each of those groups, and last the -1 of no topic.
     numbers: np.ndarray
     unlike: Callable[[Corpus], np.ndarray]
+    settled: Settled | None
 
 
 class Labels:
@@ -52,6 +66,7 @@ class Labels:
         groups: np.ndarray,
         unlike: Callable[[Corpus], np.ndarray],
         workers: Workers,
+        settled: Settled | None = None,
     ) -> None:
         """`unlike` tells which threads fit no topic."""
         self.n_messages, self.n_groups = n_messages, int(groups.max()) + 1
@@ -62,14 +77,19 @@ class Labels:
         # then fall alike in `fit`, which has no ids yet, and in `apply`.
         in_model_order = np.array(list(dict.fromkeys(groups.tolist())))
         numbers = np.append(in_model_order, -1)
-        job = _LabelJob(model, np.argsort(in_model_order)[groups], numbers, unlike)
+        if settled:
+            for name, column in settled.labels.items():
+                self._by_row[name][: column.size] = column
+            settled = replace(settled, labels={})  # Workers do not need them.
+        job = _LabelJob(model, np.argsort(in_model_order)[groups], numbers, unlike, settled)
         threads = 0
         with progress("Labelling", len(blocks)) as advance:
-            for block in workers.map_blocks(_label_block, blocks.paths, job):
+            for block, labelled in workers.map_blocks(_label_block, blocks.paths, job):
                 block["thread"] = block["thread"] + threads
                 threads = block["thread"][-1] + 1
-                for name, column in self._by_row.items():
-                    column[block["rows"]] = block[name]
+                for part in (block, *labelled):
+                    for name in part.keys() - {"rows"}:
+                        self._by_row[name][part["rows"]] = part[name]
                 advance(1)
 
     def sizes(self) -> np.ndarray:
@@ -124,10 +144,10 @@ def _topics(group: np.ndarray, ids: np.ndarray) -> pl.Series:
     return pl.Series([*ids.tolist(), None], dtype=pl.Int32)[group]
 
 
-def _label_block(block: Corpus, path: Path, job: _LabelJob) -> dict[str, np.ndarray]:
-    batches = [_label_batch(batch, job) for batch in job.model.batches(block)]
+def _label_block(block: Corpus, path: Path, job: _LabelJob) -> tuple[Arrays, list[Arrays]]:
+    """What needs no model, and the labels of each batch. Each has the `rows` that it is for."""
     rows, depth = load_block_columns(path, "rows", "depth")
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]} | {
+    described = {
         "rows": rows,
         "parent_row": np.where(block.parent < 0, -1, rows[block.parent]),
         "depth": depth,
@@ -137,9 +157,22 @@ def _label_block(block: Corpus, path: Path, job: _LabelJob) -> dict[str, np.ndar
         "words": block.lengths,
         "copies": block.copies,
     }
+    if job.settled:
+        is_open = np.logical_or.reduceat(job.settled.is_changed[rows], block.thread_starts[:-1])
+        if job.settled.is_taken:
+            is_open |= job.settled.is_taken(block)
+        if not is_open.any():
+            return described, []
+        chosen = is_open[block.thread_of]
+        block, rows = chosen_messages(block, chosen), rows[chosen]
+    labelled = []
+    for batch in job.model.batches(block):
+        labelled.append(_label_batch(batch, job) | {"rows": rows[: batch.n_messages]})
+        rows = rows[batch.n_messages :]
+    return described, labelled
 
 
-def _label_batch(batch: Corpus, job: _LabelJob) -> dict[str, np.ndarray]:
+def _label_batch(batch: Corpus, job: _LabelJob) -> Arrays:
     has_words = has_evidence = batch.lengths > 0
     if job.model.uses_threads:
         has_evidence = (batch.thread_lengths > 0)[batch.thread_of]

@@ -27,6 +27,7 @@ from threadtopics.pipeline.linking import save_forest
 from threadtopics.pipeline.prepare import Growth, Prepared, build_corpus, load_languages
 from threadtopics.pipeline.settings import FitSettings, job_key, named_inputs
 from threadtopics.pipeline.updating.joining import Joined, summed
+from threadtopics.pipeline.updating.settled import settled_labels
 from threadtopics.pipeline.updating.weaving import weave
 from threadtopics.pipeline.vectors import add_vectors
 from threadtopics.progress import logger
@@ -88,7 +89,9 @@ def update_into(
 
         manifest = _manifest(run, joined, fitted, named_inputs(inputs), read)
         topic_map = manifest.topic_map()
-        labels = Labels(blocks, ledger["messages"], *labeller_of(fitted, topic_map), workers)
+        labeller, settled = labeller_of(fitted, topic_map), settled_labels(run, to_read, fitted)
+        labels = Labels(blocks, ledger["messages"], *labeller, workers, settled)
+        del settled
         ids = topic_map.ids
         if found:
             fitted, manifest, ids = _by_size(fitted, manifest, labels)

@@ -13,6 +13,7 @@ from threadtopics.threads.keys import REMOVED
 from threadtopics.threads.spool import Spool
 from threadtopics.wording import counted
 
+_IDENTITY = ("id", "source")
 _MOST_COMPARED = 1_000
 _NUMBER = r"^(?:row-)?([0-9]{1,15})$"
 
@@ -33,11 +34,16 @@ def find_arrivals(
     old = run.scan_messages()
     if is_numbered.any():
         _renumber(old, spool, is_message, is_numbered)
-    in_run = _keys(old.collect_batches(), "id", "source")
-    read = _keys((batch for _, batch in spool.batches()), "id", "source").filter(is_message)
+    in_run = _keys(old.select(pl.col("^(?:id|source)$")).collect_batches(), *_IDENTITY)
+    read = _keys((batch for _, batch in spool.batches(_IDENTITY)), *_IDENTITY).filter(is_message)
     pairs = read.join(in_run, "key", suffix="_in_run", maintain_order="left")
     is_new = ~np.isin(read["row"], pairs["row"])
+    if pairs.is_empty():
+        return Arrivals(is_new, pl.DataFrame(schema={"row": pl.UInt32, "text": pl.String}), [])
 
+    theirs = _texts(batch for _, batch in spool.batches(["text"]))[pairs["row"]]
+    ours = _texts(old.select("text").collect_batches())[pairs["row_in_run"]]
+    pairs = pairs.hstack(theirs).hstack(ours.select(pl.all().name.suffix("_in_run")))
     differs = pairs.filter(pl.col("text") != pl.col("text_in_run"))
     filled = differs.filter("is_blank_in_run", ~pl.col("is_blank"))
     differs = differs.filter(~pl.col("is_blank_in_run"))
@@ -59,15 +65,20 @@ def find_arrivals(
 
 
 def _keys(batches: Iterable[pl.DataFrame], *names: str) -> pl.DataFrame:
-    """For each `row`, the hash of these columns as `key`, and that of its `text`."""
+    """For each `row`, the hash of these columns as `key`."""
 
     def hashed(batch: pl.DataFrame) -> pl.DataFrame:
         cells = (pl.col(name).cast(pl.String) if name in batch else pl.lit("") for name in names)
         key = pl.concat_str([cell.fill_null("") for cell in cells], separator="\x1f")
-        text = pl.col("text").str.strip_chars()
-        return batch.select(key=key.hash(), text=text.hash(), is_blank=text.is_in(["", *REMOVED]))
+        return batch.select(key=key.hash())
 
     return pl.concat(map(hashed, batches)).with_row_index("row")
+
+
+def _texts(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """For each row, the hash of its `text`, and whether that `is_blank`."""
+    text = pl.col("text").str.strip_chars()
+    return pl.concat(b.select(text.hash(), is_blank=text.is_in(["", *REMOVED])) for b in batches)
 
 
 def _renumber(
