@@ -161,16 +161,19 @@ def _placed(scratch: Scratch, forest: Forest, block_starts: np.ndarray) -> Itera
                 batch = batch.drop(who, strict=False).with_columns(
                     unaddressed=addressees.without_addressees(batch, names)
                 )
-            place = position[span][position[span] >= 0]
+            place = position[span][is_message := position[span] >= 0]
             block = np.searchsorted(block_starts, place, "right") - 1
-            yield batch.filter(position[span] >= 0).with_columns(
-                block=block,
-                place=place,
-                row=np.arange(written, written + place.size, dtype=np.int32),
-                parent=np.maximum(forest.parent[place] - block_starts[block], -1).astype(np.int32),
-                depth=forest.depth[place],
-                opens_thread=opens_thread[place],
-            )
+            parent = np.maximum(forest.parent[place] - block_starts[block], -1)
+            columns = {
+                "block": block,
+                "place": place,
+                "row": np.arange(written, written + place.size, dtype=np.int32),
+                "parent": parent.astype(np.int32),
+                "depth": forest.depth[place],
+                "opens_thread": opens_thread[place],
+            }
+            messages = batch if is_message.all() else batch.filter(is_message)
+            yield messages.hstack(pl.DataFrame(columns))
             written += place.size
             advance(span.stop - span.start)
 

@@ -120,6 +120,8 @@ class MessageTable:
 
 def with_language(batch: pl.DataFrame, detected: np.ndarray) -> pl.DataFrame:
     """The input's own `language` stays where it has one."""
+    if "language" not in batch.columns:
+        return batch.hstack([language_codes(detected)])
     given = as_type(batch, "language", pl.String()).replace("", None)
     return batch.with_columns(language=pl.coalesce(given, language_codes(detected)))
 

@@ -114,6 +114,8 @@ def _needs_the_rest() -> NoReturn:
 
 
 def _check_cells(batch: pl.DataFrame, name: str) -> None:
+    if batch.estimated_size() <= limits.CELL_BYTES:
+        return
     for column in batch.select(pl.col(pl.String)):
         too_long = column.alias("").str.len_bytes() > limits.CELL_BYTES
         if too_long.any():

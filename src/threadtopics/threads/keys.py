@@ -17,30 +17,27 @@ Keys = dict[str, np.ndarray]
 def row_keys(batch: pl.DataFrame) -> Keys:
     """Hash one batch of messages. Columns that only some inputs need are left out for the rest."""
     source = pl.col("source").fill_null("") if "source" in batch.columns else pl.lit("")
-
-    def scoped(name: str) -> np.ndarray:
-        return stable_hash(batch.select(source + "\x1f" + pl.col(name)).to_series())
-
-    text = batch["text"].str.strip_chars()
-    keys = {
-        "id": scoped("id"),
-        "parent": scoped("parent_id"),
-        "content": batch.select("text", "parent_id").hash_rows().to_numpy(),
-        "bytes": (text.str.len_bytes() * ~text.is_in(REMOVED)).to_numpy(),
-    }
-    if "thread_id" in batch.columns:
-        keys["thread"] = scoped("thread_id")
+    named = {"id": "id", "parent": "parent_id", "thread": "thread_id"}
+    if "created_at" in batch.columns:
+        named["chat"] = CHAT
+    scope = source + "\x1f"
+    strings = {key: scope + pl.col(name) for key, name in named.items() if name in batch.columns}
+    if NUMBERED in batch.columns:
+        # A row number says nothing about a message, so its text decides where it stands.
+        strings["order"] = pl.when(NUMBERED).then("text")
+    *hashed, text = batch.select_seq(**strings, text=pl.col("text").str.strip_chars())
+    hashes = stable_hash(pl.concat(hashed)).reshape(len(strings), batch.height)
+    # Copies, so that each can be let go on its own.
+    keys = {key: row.copy() for key, row in zip(strings, hashes, strict=True)}
+    keys["content"] = batch[["text", "parent_id"]].hash_rows().to_numpy()
+    keys["bytes"] = text.str.len_bytes().to_numpy() * ~text.is_in(REMOVED).to_numpy()
     if RANK in batch.columns or EXCLUDED in batch.columns:
         rank = batch.get_column(RANK, default=pl.zeros(batch.height, pl.Int64, eager=True))
         keys["rank"] = rank.fill_null(0).cast(pl.Int64).to_numpy(writable=True)
         if EXCLUDED in batch.columns:
             keys["rank"][batch[EXCLUDED].fill_null(False).to_numpy()] = EXCLUDED_RANK
-    if NUMBERED in batch.columns:
-        # A row number says nothing about a message, so its text decides where it stands.
-        numbered = batch[NUMBERED].fill_null(False).to_numpy()
-        keys["order"] = np.where(numbered, stable_hash(batch["text"]), NO_KEY)
-    if CHAT in batch.columns and "created_at" in batch.columns:
-        keys["chat"] = np.where(batch["created_at"].is_null().to_numpy(), NO_KEY, scoped(CHAT))
+    if "chat" in keys:
+        keys["chat"][batch["created_at"].is_null().to_numpy()] = NO_KEY
         keys["time"] = batch["created_at"].dt.epoch("us").fill_null(0).to_numpy()
         number = batch["id"].str.extract(r"([0-9]+)$").cast(pl.UInt64, strict=False)
         keys["sequence"] = number.fill_null(0).to_numpy()
@@ -65,10 +62,12 @@ def join_keys(batches: list[Keys]) -> Keys:
 def stable_hash(strings: pl.Series) -> np.ndarray:
     """64-bit hashes that no library version or process changes. A null gives `NO_KEY`."""
     data = np.frombuffer(strings.str.join("").cast(pl.Binary).item(), np.uint8)
-    ends = np.cumsum(strings.str.len_bytes().fill_null(0).to_numpy(), dtype=np.int64)
+    sizes, has_nulls = strings.str.len_bytes(), strings.has_nulls()
+    ends = np.cumsum((sizes.fill_null(0) if has_nulls else sizes).to_numpy(), dtype=np.int64)
     hashes = np.empty(ends.size, np.uint64)
     _hash_runs(data, ends, hashes)
-    hashes[strings.is_null().to_numpy()] = NO_KEY
+    if has_nulls:
+        hashes[strings.is_null().to_numpy()] = NO_KEY
     return hashes
 
 

@@ -102,7 +102,7 @@ def read_batch(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame
 
 
 def _save(path: Path, batch: pl.DataFrame) -> None:
-    batch = batch.drop(PRIVATE_COLUMNS, strict=False)
+    batch = pl.DataFrame([column for column in batch if column.name not in PRIVATE_COLUMNS])
     if is_held(path):  # A copy, as a frame may share its numbers with the caller's arrays.
         batch = pl.read_ipc_stream(batch.write_ipc_stream(None).getvalue())
     keep(path, batch, lambda path, batch: batch.write_ipc(path))

@@ -81,13 +81,13 @@ def possible_parents(table: pl.DataFrame) -> dict[str, pl.Series]:
 
 def other_texts(table: pl.DataFrame, name: str) -> list[pl.Series]:
     """Columns with text only where this one has none, as in stacked posts and comments."""
-    is_filled = as_string(table[name]).fill_null("") != ""
     return [
         column
         for column in table
-        if name_key(column.name) in ROLE_KEYS["text"]
+        if column.name != name
+        and name_key(column.name) in ROLE_KEYS["text"]
         and column.dtype == pl.String
-        and not (is_filled & (column != "")).any()
+        and not ((as_string(table[name]) != "") & (column != "")).any()
         and _sentences(column).len()
     ]
 

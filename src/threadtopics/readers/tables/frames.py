@@ -23,7 +23,7 @@ def frame_batches(frame: Any, name: str, n_rows: int | None = None) -> Iterator[
         for batch in _slices(frame.head(n_rows) if n_rows else frame, name):
             rows = pl.int_range(done + 1, done + 1 + batch.height, dtype=pl.Int64, eager=True)
             done += batch.height
-            yield _plain(batch).with_columns(rows.alias(ROW))
+            yield _plain(batch).hstack([rows.alias(ROW)])
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = str(error).partition("\n")[0].rstrip(".")
         raise InputError(
@@ -69,7 +69,7 @@ def _from_pandas(name: str, column: Any) -> list[pl.Series]:
 
 
 def _plain(batch: pl.DataFrame) -> pl.DataFrame:
-    batch = batch.rename({ROW: displaced(ROW)}, strict=False)
+    batch = batch.rename({ROW: displaced(ROW)}) if ROW in batch.columns else batch
     columns = {}
     pending = batch.get_columns()[::-1]
     while pending:

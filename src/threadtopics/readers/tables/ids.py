@@ -30,7 +30,7 @@ def exact_ids(columns: list[pl.Series], place: Callable[[int], str]) -> list[pl.
     `place` names the file and the row at an index.
     """
     texts = [_text(column, place) for column in columns]
-    if not any(text.str.contains(_MAY_BE_ALTERED).any() for text in texts):
+    if not any(text.count() and text.str.contains(_MAY_BE_ALTERED).any() for text in texts):
         return texts
     texts = list(map(_ungrouped, texts))
     floats = [
@@ -58,6 +58,8 @@ def exact_ids(columns: list[pl.Series], place: Callable[[int], str]) -> list[pl.
 
 
 def _text(column: pl.Series, place: Callable[[int], str]) -> pl.Series:
+    if column.dtype == pl.String and not column.count():
+        return column
     if column.dtype == pl.List and (column.list.len().max() or 0) in (0, 1):
         column = column.list.first()
     if column.dtype.is_nested() or column.dtype == pl.Duration:

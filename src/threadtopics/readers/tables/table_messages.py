@@ -163,12 +163,13 @@ class TableMessages:
     def _links(
         self, given: dict[str, pl.Series], height: int, place: Callable[[int], str]
     ) -> dict[str, pl.Series]:
-        blank = pl.repeat(None, height, dtype=pl.String, eager=True)
+        blank = pl.Series(dtype=pl.String).clear(height)
         names = ["id", "parent_id", *(["thread_id"] if "thread_id" in given else [])]
         exact = exact_ids([given.get(name, blank) for name in names], place)
         columns = dict(zip(names, exact, strict=True))
         for name in names[1:] if self.reading.final else ():
-            column = columns[name]
+            if not (column := columns[name]).count():
+                continue
             present = set(column.filter(column.is_in(PLACEHOLDERS)).unique())
             if name == "thread_id":
                 # A thread may well be numbered 0.
@@ -251,11 +252,12 @@ class TableMessages:
 
 
 def _without_empty_margins(table: pl.DataFrame) -> pl.DataFrame:
-    return table.drop(
+    margins = [
         name
         for position, name in enumerate(table.columns, 1)
         if name == unnamed(position) and not table[name].count()
-    )
+    ]
+    return table.drop(margins) if margins else table
 
 
 def _with_time_of_day(table: pl.DataFrame, dates: pl.Series) -> pl.Series:
