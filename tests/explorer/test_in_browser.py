@@ -273,3 +273,12 @@ def test_markup_stays_text_and_other_scripts_fit_a_phone(visit):
             assert page.locator("img").count() == 0
             page.click("#close-reader")
         page.close()
+
+
+def test_the_reader_gives_no_probability_for_a_message_without_a_topic(visit):
+    wordless = pl.DataFrame({"id": ["a", "b"], "parent_id": [None, "a"], "text": ["?", "!"]})
+    run = threadtopics.fit(pl.concat([threads_about(SUBJECTS["english"]), wordless]), 2)
+    with threadtopics.explore(run, browser=False) as explorer:
+        facts = visit(f"{explorer.url}#messages?read=b").locator("#reader .facts")
+        expect(facts).to_have_count(2)
+        assert [text for text in facts.all_inner_texts() if "%" in text] == []

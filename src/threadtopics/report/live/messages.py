@@ -10,7 +10,7 @@ from threadtopics.analysis.messages.finder import Finder
 from threadtopics.analysis.messages.query import Query
 from threadtopics.analysis.messages.search import Search
 from threadtopics.report.page.budget import clip
-from threadtopics.report.page.quotes import Quote, quote_columns, shown
+from threadtopics.report.page.quotes import Quote, quote_columns, shown, without_nulls
 from threadtopics.store.messages import LABEL_SCHEMA
 from threadtopics.store.stored_run import StoredRun
 
@@ -97,7 +97,7 @@ def part_of_thread(
         whole = quotes[each]["text"]
         text = whole if each == row else clip(whole, _IN_A_THREAD)
         own = {"parent": place.get(parent, -1), "shifts": is_turn, "level": depth}
-        messages.append(quotes[each] | own | {"text": text, "isCut": text != whole})
+        messages.append(without_nulls(quotes[each]) | own | {"text": text, "isCut": text != whole})
     table = pl.DataFrame(messages, {"text": pl.String, "topic": pl.Int32})
     for message, words in zip(messages, telling_words(finder.run, table), strict=True):
         message["telling"] = words

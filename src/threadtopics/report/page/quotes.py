@@ -46,4 +46,9 @@ def fetch_quotes(run: StoredRun, rows: Iterable[int]) -> dict[int, Quote]:
 def shown(quote: Quote, length: int = _LONGEST_TEXT) -> Quote:
     """The quote as the page holds it: clipped, and without what it lacks."""
     text = clip(_BLANK_LINES.sub("\n", quote["text"]), min(length, _LONGEST_TEXT))
-    return {name: value for name, value in quote.items() if value is not None} | {"text": text}
+    return without_nulls(quote) | {"text": text}
+
+
+def without_nulls(quote: Quote) -> Quote:
+    """A script would compare a null as 0, and so show a probability where there is none."""
+    return {name: value for name, value in quote.items() if value is not None}
