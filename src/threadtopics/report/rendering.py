@@ -22,6 +22,11 @@ def whole_percent(share: float) -> str:
     return f"{max(share, 0.001):.1%}" if 0 < share <= 0.005 else f"{share:.0%}"
 
 
+def _longest_bar(rows: list[dict[str, Any]]) -> float:
+    """The furthest that any row's share, or its interval, reaches."""
+    return max(max(row["share"], row["high"] or 0) for row in rows) or 1
+
+
 class _OptionalCache(FileSystemBytecodeCache):
     """A full disk where the package is installed must not fail a run that is written elsewhere."""
 
@@ -46,6 +51,7 @@ _templates.filters.update(
     whole_percent=whole_percent,
     counted=counted,
     rounded=rounded,
+    longest_bar=_longest_bar,
 )
 
 

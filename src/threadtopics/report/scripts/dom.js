@@ -31,6 +31,11 @@ export function all(selector, within = document) {
   return [...within.querySelectorAll(selector)];
 }
 
+// A click that ends the selecting of text should do nothing else.
+export function hasSelection() {
+  return String(getSelection()) !== "";
+}
+
 // Text that a user wrote, which keeps its own direction among ours.
 export function userText(text, attributes = {}) {
   return html("bdi", { dir: "auto", ...attributes }, text);

@@ -19,7 +19,10 @@ function showWindow() {
   all(".top [aria-current='true']")[0].scrollIntoView({ block: "nearest", inline: "nearest" });
   scrollTo(0, 0);
   // Once a panel has closed, and given the focus back.
-  queueMicrotask(() => document.activeElement === byId("search") || own.contains(document.activeElement) || own.focus({ preventScroll: true }));
+  queueMicrotask(() => {
+    const focused = document.activeElement;
+    if (focused !== byId("search") && !own.contains(focused)) own.focus({ preventScroll: true });
+  });
 }
 
 startPage(() => {

@@ -1,7 +1,11 @@
 // Numbers and texts in a line. The page reads the same in every locale.
 
+export function whole(number) {
+  return number.toLocaleString("en-US");
+}
+
 export function count(number, noun, plural = `${noun}s`) {
-  return `${number.toLocaleString("en-US")} ${number === 1 ? noun : plural}`;
+  return `${whole(number)} ${number === 1 ? noun : plural}`;
 }
 
 export function percent(share, digits = 1) {

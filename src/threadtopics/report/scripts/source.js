@@ -1,5 +1,4 @@
-// The only module that knows where the data comes from. Here it is embedded in the page, and
-// names and word lists are read from the topic list.
+// The data that the page holds: the embedded JSON, and the names and words in the topic list.
 
 import { all, byId } from "./dom.js";
 import { plain, wordPattern } from "./words.js";
@@ -9,6 +8,10 @@ export const run = JSON.parse(byId("run").textContent);
 // A theme's id is its number after a T, so that a theme can stand wherever a topic can.
 export function isTheme(id) {
   return typeof id === "string";
+}
+
+export function levelOf(id) {
+  return isTheme(id) ? "theme" : "topic";
 }
 
 export function numberOf(id) {
@@ -37,7 +40,7 @@ function listed(row, figures) {
     messages: Number(row.dataset.messages),
     name: row.querySelector("[data-name-of]").textContent,
     spread: row.querySelector(".spread").textContent,
-    words: row.querySelector(".words")?.textContent,
+    words: row.querySelector(".words")?.textContent.split(", ").filter(Boolean),
   };
 }
 

@@ -120,6 +120,8 @@ function themeEdits() {
   // A theme that loses all of its topics is gone.
   const inUse = new Set(left.map(({ id }) => themeOf(id)));
   const names = state().names.filter(([id, name]) => inUse.has(id) && name !== topicById(id).name);
-  const edits = Object.entries({ moves, theme_names: names.map(([id, name]) => [numberOf(id), name]) });
-  return Object.fromEntries(edits.filter(([, each]) => each.length).map(([kind, each]) => [kind, Object.fromEntries(each)]));
+  const edits = {};
+  if (moves.length) edits.moves = Object.fromEntries(moves);
+  if (names.length) edits.theme_names = Object.fromEntries(names.map(([id, name]) => [numberOf(id), name]));
+  return edits;
 }

@@ -16,9 +16,10 @@ function save() {
 
 function update() {
   const { merges, names, moves = {}, theme_names = {} } = editFile();
-  const parts = [[Object.keys(names).length + Object.keys(theme_names).length, "name"], [merges.length, "merge"], [Object.keys(moves).length, "move"]]
-    .filter(([number]) => number)
-    .map(([number, noun]) => count(number, noun));
+  const size = (edits) => Object.keys(edits).length;
+  const parts = Object.entries({ name: size(names) + size(theme_names), merge: merges.length, move: size(moves) })
+    .filter(([, number]) => number)
+    .map(([noun, number]) => count(number, noun));
   isSaved = byId("save-edits").hidden = byId("discard-edits").hidden = !parts.length;
   byId("tray").hidden = !parts.length && !wasDiscarded();
   byId("tray-count").textContent = parts.length ? `${parts.join(" and ")} to apply` : "Your edits are discarded";

@@ -2,7 +2,7 @@
 
 import { onView } from "../address.js";
 import { all, button, byId, html, show, userText } from "../dom.js";
-import { count } from "../format.js";
+import { count, whole } from "../format.js";
 import { chip } from "../parts/labels.js";
 import { messageText } from "../parts/quote.js";
 import { plain } from "../words.js";
@@ -84,7 +84,7 @@ function inContext({ text, ancestors, left_out: leftOut }) {
 function draw(answer) {
   waiting = answer;
   const { messages: [message], done, total } = answer;
-  show(byId("coded"), total > 0 && [userText(coder), ` has coded ${done.toLocaleString("en-US")} of ${count(total, "message")}.`]);
+  show(byId("coded"), total > 0 && [userText(coder), ` has coded ${whole(done)} of ${count(total, "message")}.`]);
   Object.assign(byId("coding-progress"), { max: total || 1, value: done, hidden: !total });
   byId("take-back").hidden = !coded.length;
   byId("coding-status").hidden = false;

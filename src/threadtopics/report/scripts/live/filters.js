@@ -2,6 +2,7 @@
 
 import { go, onView, viewed } from "../address.js";
 import { all, button, byId, html, show, userText } from "../dom.js";
+import { whole } from "../format.js";
 import { chip, topicName, topicOption } from "../parts/labels.js";
 import { numberOf, run, themes, topicById, topics } from "../source.js";
 import { ask } from "./server.js";
@@ -67,7 +68,7 @@ async function offerGroups() {
   const [menu, by] = [byId("filter-group"), viewed("by")];
   const groups = by ? await ask("groups", { by }).catch(() => []) : [];
   if (by !== viewed("by")) return;
-  const option = ([name, size]) => html("option", { value: name }, `${name} (${size.toLocaleString("en-US")})`);
+  const option = ([name, size]) => html("option", { value: name }, `${name} (${whole(size)})`);
   show(menu, html("option", { value: "" }, "Choose one"), groups.map(option));
   menu.hidden = !by;
   menu.value = viewed("group");

@@ -3,6 +3,7 @@
 import { viewed } from "../address.js";
 import { byId, html, show } from "../dom.js";
 import { editFile, onEdit, settle } from "../editing/edits.js";
+import { placeOf } from "../parts/labels.js";
 import { run } from "../source.js";
 import { ask } from "./server.js";
 
@@ -70,7 +71,7 @@ async function actAndReload(action, doing, done) {
   isWorking = await act(action, doing);
   if (!isWorking) return;
   const { sentence = last, topic } = done();
-  if (topic !== undefined) history.replaceState(null, "", location.hash.replace(/^#topic-\d+/, `#topic-${topic}`));
+  if (topic !== undefined) history.replaceState(null, "", location.hash.replace(/^#topic-\d+/, `#${placeOf(topic)}`));
   reloadSaying(sentence, action.action !== "undo");
 }
 
@@ -91,7 +92,7 @@ function send({ namesToo }) {
   const { merges, names, moves, theme_names } = edit;
   if (merges.length || moves || (namesToo && theme_names)) {
     settle();
-    const merged = () => merges.find((group) => group.some((id) => viewed("at") === `topic-${id}`));
+    const merged = () => merges.find((group) => group.some((id) => viewed("at") === placeOf(id)));
     const doing = moves ? "Moving…" : merges.length ? "Merging…" : "Naming…";
     actAndReload({ action: "edit", ...edit }, doing, () => ({ topic: merged()?.[0] }));
   } else if (namesToo && isTyping()) {

@@ -1,8 +1,8 @@
 // The Messages view: every message of the run that meets the filters, a page at a time.
 
 import { go, onView, viewed } from "../address.js";
-import { all, button, byId, html, show, userText } from "../dom.js";
-import { count, percent } from "../format.js";
+import { all, button, byId, hasSelection, html, show, userText } from "../dom.js";
+import { count, percent, whole } from "../format.js";
 import { topicLink } from "../parts/labels.js";
 import { example, messageText } from "../parts/quote.js";
 import { formsOf, run, wordsMeant, wordsStarting } from "../source.js";
@@ -41,13 +41,19 @@ function match(message, pattern) {
   const [, ...facts] = item.querySelector(".facts").children;
   show(item.querySelector(".facts"), topic, facts, opener);
   item.dataset.id = message.id;
-  item.addEventListener("click", ({ target }) => target.closest("a, button") || String(getSelection()) || open(message.id));
+  item.addEventListener("click", ({ target }) => {
+    if (!target.closest("a, button") && !hasSelection()) open(message.id);
+  });
   return item;
+}
+
+export function openMatch() {
+  return document.querySelector("#matches > [aria-current=true]");
 }
 
 function markOpen() {
   for (const item of all("#matches > li")) item.ariaCurrent = item.dataset.id === viewed("read");
-  document.querySelector("#matches > [aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  openMatch()?.scrollIntoView({ block: "nearest" });
 }
 
 // The search takes words as they are spelled, so it offers the last word's other forms.
@@ -74,7 +80,7 @@ function pager({ page, pages }) {
   };
   return pages > 1 && [
     button("← Previous", turn(-1), { disabled: page === 1 }),
-    html("span", { class: "note" }, `Page ${page.toLocaleString("en-US")} of ${pages.toLocaleString("en-US")}`),
+    html("span", { class: "note" }, `Page ${whole(page)} of ${whole(pages)}`),
     button("Next →", turn(1), { disabled: page === pages }),
   ];
 }
@@ -85,7 +91,8 @@ function draw(answer) {
   const share = total / run.live.messages;
   const part = total > 0 && share < 1 && `${share < 0.001 ? "under 0.1%" : percent(Math.min(share, 0.999))} of the run`;
   show(byId("matches-title"), total ? count(total, "message") : "No message matches", " ", html("small", {}, part));
-  show(byId("like"), like && [html("p", { class: "caption" }, total ? "Those that most resemble this message, the closest first:" : "None was found to resemble this message by its words:"), messageText(like.text)]);
+  const aboutLike = total ? "Those that most resemble this message, the closest first:" : "None was found to resemble this message by its words:";
+  show(byId("like"), like && [html("p", { class: "caption" }, aboutLike), messageText(like.text)]);
   show(byId("suggestions"), suggestions());
   const pattern = wordPattern(found);
   show(byId("matches"), messages.map((message) => match(message, pattern)));
@@ -132,7 +139,9 @@ function startSearchField() {
     search();
     byId("matches-title").focus();
   });
-  onView(["search"], () => field.value === viewed("search") || (field.value = viewed("search")));
+  onView(["search"], () => {
+    if (field.value !== viewed("search")) field.value = viewed("search");
+  });
 }
 
 export function startMessages() {

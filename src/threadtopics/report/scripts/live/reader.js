@@ -1,22 +1,22 @@
 // One message, whole and in its thread, beside the list of matches.
 
 import { go, onView, viewed } from "../address.js";
-import { all, button, byId, html, show, userText } from "../dom.js";
-import { count, oneLine } from "../format.js";
+import { all, button, byId, hasSelection, html, show, userText } from "../dom.js";
+import { count, oneLine, whole } from "../format.js";
 import { colour } from "../parts/labels.js";
 import { leadsTo } from "../parts/leads.js";
 import { messageText } from "../parts/quote.js";
 import { run } from "../source.js";
 import { readingOrder, threadView } from "../views/thread.js";
 import { wordPattern } from "../words.js";
-import { stepThrough } from "./messages.js";
+import { openMatch, stepThrough } from "./messages.js";
 import { loader } from "./server.js";
 
 const reader = byId("reader");
 const body = byId("reader-body");
 
 function close() {
-  const opener = document.querySelector("#matches > [aria-current=true] .opens");
+  const opener = openMatch()?.querySelector(".opens");
   go({ read: "", start: "" });
   (opener ?? byId("matches-title")).focus();
 }
@@ -40,7 +40,7 @@ function textOf({ found, columns }) {
     const choose = () => go({ read: node.id }, { replace: true });
     const text = messageText(node.text.replace(/\n(?:[ \t\r]*\n){2,}/g, "\n\n"), pattern, wordPattern(node.telling));
     text.classList.add(colour(node.topic));
-    if (!isChosen) text.addEventListener("click", () => String(getSelection()) || choose());
+    if (!isChosen) text.addEventListener("click", () => hasSelection() || choose());
     return {
       text: [isChosen && node.above && node.above !== order[index - 1] && distantParent(node.above), text, node.isCut && button("Show all of it", choose, { class: "link" })],
       isChosen,
@@ -55,14 +55,15 @@ function otherParts({ size, start, stop, step }) {
     "p",
     { class: "note cut parts" },
     button("← Earlier", from(start - step), { class: "link", disabled: start === 0 }),
-    `Messages ${(start + 1).toLocaleString("en-US")} to ${stop.toLocaleString("en-US")}${start ? ", under those that they answer" : ""}`,
+    `Messages ${whole(start + 1)} to ${whole(stop)}${start ? ", under those that they answer" : ""}`,
     button("Later →", from(stop), { class: "link", disabled: stop === size }),
   );
 }
 
 function draw(thread) {
   const { size, turns } = thread;
-  show(byId("reader-title"), size > 1 ? `A thread of ${count(size, "message")} ` : "A message on its own", size > 1 && html("small", {}, turns ? `${count(turns, "change")} of topic` : "no change of topic"));
+  const changes = html("small", {}, turns ? `${count(turns, "change")} of topic` : "no change of topic");
+  show(byId("reader-title"), size > 1 ? [`A thread of ${count(size, "message")} `, changes] : "A message on its own");
   const hadFocus = body.contains(document.activeElement);
   show(body, threadView({ size, order: readingOrder(thread) }, { note: otherParts(thread), written: textOf(thread) }));
   if (hadFocus) byId("reader-title").focus();
@@ -86,7 +87,7 @@ function follow() {
   if (!id) return show(body);
   load("thread", { id, start: viewed("start"), search: viewed("search") });
   if (wasHidden) byId("reader-title").focus({ preventScroll: true });
-  document.querySelector("#matches > [aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  openMatch()?.scrollIntoView({ block: "nearest" });
 }
 
 function onKey(event) {

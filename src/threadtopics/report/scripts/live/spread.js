@@ -2,8 +2,8 @@
 
 import { viewed } from "../address.js";
 import { button, byId, html, numberTable, show, showInSteps, svg, userText } from "../dom.js";
-import { count, percent } from "../format.js";
-import { at } from "../parts/charts.js";
+import { count, percent, whole } from "../format.js";
+import { at, smallBar } from "../parts/charts.js";
 import { chip, colour, opener, topicName } from "../parts/labels.js";
 import { topicById } from "../source.js";
 import { narrow } from "./filters.js";
@@ -27,9 +27,9 @@ function timeline(periods, total) {
   const outside = total - periods.reduce((sum, { messages }) => sum + messages, 0);
   const rows = periods
     .filter(({ messages }) => messages)
-    .map(({ period, since, until, messages }) => [button(period, () => narrow({ since, until }), { class: "link" }), messages.toLocaleString("en-US")]);
+    .map(({ period, since, until, messages }) => [button(period, () => narrow({ since, until }), { class: "link" }), whole(messages)]);
   return [
-    html("h3", {}, "Over time ", html("small", {}, `tallest bar ${most.toLocaleString("en-US")}`)),
+    html("h3", {}, "Over time ", html("small", {}, `tallest bar ${whole(most)}`)),
     svg("svg", { class: "timeline", height: HEIGHT + 18, role: "img", "aria-label": "Matches over time" }, axis, bars, ends),
     outside > 0 && html("p", { class: "note" }, `Not drawn: ${count(outside, "message")} with no date or a stray one.`),
     numberTable(["From", "Messages"], rows),
@@ -43,8 +43,8 @@ function byTopic(counts) {
     const parts = [
       chip(id),
       id === null ? html("span", {}, "no topic") : topicName(id),
-      html("span", { class: "number" }, messages.toLocaleString("en-US")),
-      svg("svg", { height: 4, "aria-hidden": "true" }, svg("rect", { width: at(messages / counts[0][1]), height: 4, rx: 2 })),
+      html("span", { class: "number" }, whole(messages)),
+      smallBar(messages / counts[0][1], 4, { rx: 2 }),
     ];
     const choose = () => {
       narrow(id === null ? { where: "topic=" } : { topic: id });
@@ -61,7 +61,7 @@ function aboutTopic({ id, words }) {
   const search = (word) => button(userText(word), () => narrow({ search: word.includes(" ") ? `"${word}"` : word }), { class: "word" });
   return [
     html("h3", {}, "Search for one of its words"),
-    html("p", { class: "word-choices" }, words.split(", ").filter(Boolean).map(search)),
+    html("p", { class: "word-choices" }, words.map(search)),
     html("a", { class: "note", ...opener(id) }, "Open this topic to name or edit it"),
   ];
 }

@@ -18,6 +18,11 @@ export function tick(share) {
   return percent(share).replace(".0", "");
 }
 
+// A bar that fills this fraction of the width.
+export function smallBar(fraction, height, attributes = {}) {
+  return svg("svg", { height, "aria-hidden": "true" }, svg("rect", { width: at(fraction), height, ...attributes }));
+}
+
 // A line with end caps across an interval, given as fractions of the width.
 export function whisker(low, high, y) {
   const cap = (end) => svg("line", { x1: at(end), x2: at(end), y1: y - 3.5, y2: y + 3.5 });

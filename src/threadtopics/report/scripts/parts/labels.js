@@ -2,7 +2,7 @@
 
 import { all, button, html, svg, userText } from "../dom.js";
 import { groupOf, isPaired, merge, nameOf, onEdit, separate } from "../editing/edits.js";
-import { idFrom, isTheme, numberOf, run } from "../source.js";
+import { idFrom, isTheme, levelOf, numberOf, run } from "../source.js";
 
 export function colour(id) {
   return id == null ? "no-topic" : `colour-${numberOf(id) % run.colours}`;
@@ -19,7 +19,7 @@ export function topicName(id) {
 
 // Its part of the address.
 export function placeOf(id) {
-  return `${isTheme(id) ? "theme" : "topic"}-${numberOf(id)}`;
+  return `${levelOf(id)}-${numberOf(id)}`;
 }
 
 // The attributes of a link that opens a topic's panel.

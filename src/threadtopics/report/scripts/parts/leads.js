@@ -8,7 +8,7 @@ import { isTheme, numberOf, run } from "../source.js";
 function messagesAddress(filter) {
   const given = Object.entries(filter)
     .filter(([, value]) => value !== "" && value != null)
-    .map(([name, id]) => (name.endsWith("topic") && isTheme(id) && id[0] === "T" ? [name.replace("topic", "theme"), numberOf(id)] : [name, id]));
+    .map(([name, id]) => (name.endsWith("topic") && isTheme(id) ? [name.replace("topic", "theme"), numberOf(id)] : [name, id]));
   return `#messages${given.length ? "?" : ""}${new URLSearchParams(given)}`;
 }
 

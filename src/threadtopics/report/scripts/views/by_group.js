@@ -12,7 +12,7 @@ import { weight } from "../weight.js";
 // The groups are the same at both levels.
 const view = run.groups;
 
-function cell(main, small, strength, attributes) {
+function shadedCell(main, small, strength, attributes) {
   const element = html("td", attributes, main, html("small", {}, small));
   element.style.setProperty("--strength", Math.sqrt(strength).toFixed(2));
   return element;
@@ -23,7 +23,7 @@ function shareCell(value, name, largest) {
   const [share, low, high] = value.map((part) => (100 * part).toFixed(1));
   const range = value[1] === null ? "no interval" : `${low}–${high}`;
   const attributes = { class: value[0] < 0.005 && "faint", "data-tip": `${name}: ${estimate(value)}` };
-  return cell(share, range, value[0] / largest, attributes);
+  return shadedCell(share, range, value[0] / largest, attributes);
 }
 
 function differenceCell(value, largest) {
@@ -31,7 +31,7 @@ function differenceCell(value, largest) {
   const [difference] = value;
   const className = isClear(value) ? `clear ${difference < 0 ? "less" : "greater"}` : "faint";
   const strength = isClear(value) ? Math.abs(difference) / largest : 0;
-  return cell(points(difference), differenceInterval(value), strength, { class: className });
+  return shadedCell(points(difference), differenceInterval(value), strength, { class: className });
 }
 
 function leadingTo({ id }) {

@@ -80,9 +80,9 @@ function labels(placed, width, height) {
 }
 
 function draw(placed, width, height) {
-  const placeOf = new Map(placed.map((circle) => [circle.id, circle]));
+  const circleOf = new Map(placed.map((circle) => [circle.id, circle]));
   const link = (className) => ([first, second]) => {
-    const [a, b] = [placeOf.get(first), placeOf.get(second)];
+    const [a, b] = [circleOf.get(first), circleOf.get(second)];
     return a && b && svg("line", { class: className, x1: a.x, y1: a.y, x2: b.x, y2: b.y });
   };
   const nearest = placed

@@ -4,7 +4,7 @@ import { go, onView, viewed } from "../address.js";
 import { button, byId, html, show } from "../dom.js";
 import { onEdit } from "../editing/edits.js";
 import { placeOf } from "../parts/labels.js";
-import { idFrom, isTheme, themes, topicById, topics } from "../source.js";
+import { isTheme, themes, topicById, topics } from "../source.js";
 import { hasConversation } from "./conversations.js";
 import { themeView } from "./theme_view.js";
 import { refreshEditor, topicView } from "./topic_view.js";
@@ -67,7 +67,7 @@ function close() {
 
 function followAddress() {
   const [, level, number] = viewed("at").match(/^(topic|theme)-(\d+)$/) ?? [];
-  const topic = topicById(idFrom(level === "theme" ? `T${number}` : number));
+  const topic = topicById(level === "theme" ? `T${number}` : Number(number));
   if (topic) return open(topic);
   beneath = viewed("at");
   if (current) close();

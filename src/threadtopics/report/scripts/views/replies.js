@@ -2,7 +2,7 @@
 
 import { go, onView, viewed } from "../address.js";
 import { all, byId, html, numberTable, show, showInSteps, svg } from "../dom.js";
-import { count, estimate, percent } from "../format.js";
+import { count, estimate, percent, whole } from "../format.js";
 import { figures, level, subjects } from "../level.js";
 import { at, grid, lineInBand, marker, roundTop, tick, tipColumns, whisker } from "../parts/charts.js";
 import { topicLink, topicOption } from "../parts/labels.js";
@@ -73,7 +73,7 @@ function moveRow([from, to, replies, estimates], top) {
     const range = low !== null && whisker(low / top, Math.min(high / top, 1), y);
     return svg("g", { class: kind }, range, marker(shape, at(share / top), y));
   });
-  const destination = from !== to && html("div", { class: "to" }, topicLink(to), html("small", {}, `×${replies.toLocaleString("en-US")}`));
+  const destination = from !== to && html("div", { class: "to" }, topicLink(to), html("small", {}, `×${whole(replies)}`));
   const tip = `${count(replies, "reply", "replies")}\n${inWords(estimates)}`;
   return html(
     "tr",

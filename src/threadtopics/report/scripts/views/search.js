@@ -1,10 +1,10 @@
 // Search for whole words: how many messages of each topic use them, and the quotes that do.
 
 import { go, onView, viewed } from "../address.js";
-import { button, byId, html, show, showInSteps, svg, userText } from "../dom.js";
+import { button, byId, html, show, showInSteps, userText } from "../dom.js";
 import { nameOf } from "../editing/edits.js";
 import { count } from "../format.js";
-import { at } from "../parts/charts.js";
+import { smallBar } from "../parts/charts.js";
 import { colour, topicLink } from "../parts/labels.js";
 import { messageFacts, messageText } from "../parts/quote.js";
 import { formsOf, messagesWith, topics, usesOf, wordsMeant, wordsStarting } from "../source.js";
@@ -32,7 +32,7 @@ function usesByTopic(word) {
       "li",
       { class: colour(id) },
       topicLink(id),
-      svg("svg", { height: 10, "aria-hidden": "true" }, svg("rect", { width: at(number / byTopic[0][1]), height: 10 })),
+      smallBar(number / byTopic[0][1], 10),
       html("span", { class: "number" }, count(number, "message")),
     ),
   );
@@ -62,7 +62,7 @@ function suggestions(typed) {
 // The topics whose name or top words have all of the words, or whose number was typed.
 function topicsNamed(typed) {
   const patterns = typed.map((word) => wordPattern([word, ...wordsMeant(word)].map(plain)));
-  const isNamed = ({ id, words }) => patterns.every((pattern) => pattern.test(plain(`${nameOf(id)} ${words}`)));
+  const isNamed = ({ id, words }) => patterns.every((pattern) => pattern.test(plain(`${nameOf(id)} ${words.join(", ")}`)));
   return topics.filter((topic) => typed.join() === String(topic.id) || isNamed(topic));
 }
 

@@ -20,7 +20,7 @@ function members(topics) {
 
 function examples(topics) {
   const quotes = topics.slice(0, MOST_QUOTED).flatMap((topic) => {
-    const pattern = wordPattern(topic.words.split(", ").filter(Boolean));
+    const pattern = wordPattern(topic.words);
     return examplesOf(topic).typical.slice(0, 1).map((message) => example(message, pattern, topicLink(topic.id)));
   });
   const caption = `One for each of its ${topics.length > MOST_QUOTED ? "largest " : ""}topics. Open a topic for random ones.`;

@@ -6,7 +6,7 @@ import { interval, percent } from "../format.js";
 import { at } from "../parts/charts.js";
 import { topicLink } from "../parts/labels.js";
 import { leadsTo } from "../parts/leads.js";
-import { isTheme, numberOf, run, themes, topics } from "../source.js";
+import { levelOf, numberOf, run, themes, topics } from "../source.js";
 import { weight } from "../weight.js";
 
 const FIRST_ROWS = 30;
@@ -37,12 +37,14 @@ function reweigh(listed) {
   }
 }
 
+function linkBar({ id, row }) {
+  const link = leadsTo({ topic: id }, row.querySelector("svg"));
+  link.dataset.tip = link.ariaLabel = `Read the messages of ${levelOf(id)} ${numberOf(id)}`;
+  row.append(link);
+}
+
 export function startTopicList() {
-  for (const { id, row } of run.live ? [...topics, ...themes] : []) {
-    const link = leadsTo({ topic: id }, row.querySelector("svg"));
-    link.dataset.tip = link.ariaLabel = `Read the messages of ${isTheme(id) ? "theme" : "topic"} ${numberOf(id)}`;
-    row.append(link);
-  }
+  if (run.live) [...topics, ...themes].forEach(linkBar);
   for (const { row, members } of themes) {
     const more = members.length > MEMBERS_LISTED && html("small", {}, `and ${members.length - MEMBERS_LISTED} more`);
     show(row.querySelector(".members"), members.slice(0, MEMBERS_LISTED).map(topicLink), more);

@@ -1,9 +1,9 @@
 // Everything about one topic: the body of its panel.
 
-import { all, button, byId, html, numberTable, show, svg, userText } from "../dom.js";
+import { all, button, byId, html, numberTable, show, userText } from "../dom.js";
 import { groupOf, merge, move, nameOf, rename, separate, themeOf } from "../editing/edits.js";
 import { count, estimate, interval, percent } from "../format.js";
-import { at } from "../parts/charts.js";
+import { smallBar } from "../parts/charts.js";
 import { chip, colour, mergeButton, topicLink, topicName, topicOption } from "../parts/labels.js";
 import { leadsTo } from "../parts/leads.js";
 import { example } from "../parts/quote.js";
@@ -16,13 +16,18 @@ export function part(heading, caption, ...content) {
   return html("section", {}, html("h3", {}, heading), html("p", { class: "caption" }, caption), content);
 }
 
+// As a search.
+function anyFormOf(word) {
+  return formsOf(word).map((form) => (/^\p{L}+$/u.test(form) ? form : `"${form}"`)).join(" OR ");
+}
+
 function words({ id, place }) {
   const rows = run.words[place].map(([word, size, ownShare]) =>
     html(
       "li",
       {},
-      leadsTo({ topic: id, search: formsOf(word).map((form) => (/^\p{L}+$/u.test(form) ? form : `"${form}"`)).join(" OR ") }, userText(word)),
-      svg("svg", { height: 10, "aria-hidden": "true" }, svg("rect", { width: at(size), height: 10 })),
+      leadsTo({ topic: id, search: anyFormOf(word) }, userText(word)),
+      smallBar(size, 10),
       html("small", {}, percent(ownShare, 0)),
     ),
   );
@@ -31,7 +36,7 @@ function words({ id, place }) {
 }
 
 function examples(topic) {
-  const pattern = wordPattern([...topic.words.split(", "), ...run.words[topic.place].map(([word]) => word)].filter(Boolean));
+  const pattern = wordPattern([...topic.words, ...run.words[topic.place].map(([word]) => word)]);
   const { typical, random } = examplesOf(topic);
   const inThread = ({ id }) => run.live && html("span", {}, leadsTo({ topic: topic.id, read: id }, "Read in its thread"));
   const list = (kind, messages) =>
