@@ -13,7 +13,8 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 import threadtopics
 from benchmarks import chat_logs
-from benchmarks.measure import measure
+from benchmarks.datasets import NO_SUBJECT
+from benchmarks.measure import COMMAND, measure
 from threadtopics.execution.scratch import temporary_scratch
 from threadtopics.pipeline import linking
 from threadtopics.readers.contract import ReadOptions
@@ -66,7 +67,7 @@ def links() -> None:
 def topics(name: str = "within/worldnews") -> None:
     """AMI with the model-labelled subjects, with as many topics as there are subjects."""
     log = chat_logs.interleaved(name, np.random.default_rng(0))
-    is_scored = log["label"].is_not_null() & ~log["label"].is_in(["none", "other"])
+    is_scored = log["label"].is_not_null() & ~log["label"].is_in(NO_SUBJECT)
     labels = log["label"].filter(is_scored)
     true = log.select(pl.col("answers").list.first()).to_series()
     parents = {rule: parents_by(rule, log) for rule in RULES}
@@ -85,7 +86,7 @@ def speed(copies: int = 10) -> None:
     """Ten copies of the Ubuntu logs are a million messages. Linking is what `--chat` adds."""
     table = as_table(chat_logs.spoken(pl.concat(map(chat_logs.ubuntu, ("train", "dev", "test")))))
     with TemporaryDirectory() as folder:
-        path, command = Path(folder, "chat.parquet"), [sys.executable, "-m", "threadtopics"]
+        path = Path(folder, "chat.parquet")
         pl.concat(
             table.with_columns((f"{copy}/" + pl.col("id", "community")).name.keep())
             for copy in range(copies)
@@ -97,7 +98,7 @@ def speed(copies: int = 10) -> None:
             ["inspect", "--chat"],
             ["fit", "--chat", "-k", "20", "-o", f"{folder}/run"],
         ):
-            cost = measure([*command, name, path, *options])
+            cost = measure([*COMMAND, name, path, *options])
             figures = (f"{n:.0f} |" for n in (cost.seconds, cost.cpu_seconds, cost.peak_mb))
             print("|", name, *options[:1], "|", *figures)
 

@@ -3,12 +3,14 @@
 import argparse
 import time
 
-import numpy as np
 import polars as pl
 
 from benchmarks import datasets
+from benchmarks.contenders import likeliest_topics
 from benchmarks.datasets import PLAIN, Dataset
-from benchmarks.quality import scored_topics, show
+from benchmarks.measure import cpu_seconds
+from benchmarks.quality import scored_topics
+from benchmarks.tables import show
 from tests.models.planted import planted_corpus
 from threadtopics.analysis.scores.agreement import nmi
 from threadtopics.corpus.blocks import Blocks
@@ -20,11 +22,9 @@ PLANTED = (5, 20, 60)
 
 def fit_and_score(dataset: Dataset, model: LeadBP) -> tuple[float, float]:
     """NMI, and the CPU seconds of the fit."""
-    blocks, started = Blocks.cut(dataset.corpus), time.process_time()
-    model.fit(blocks)
-    seconds = time.process_time() - started
-    topics = [model.infer(block).probabilities.argmax(axis=1) for block in blocks.parts]
-    return nmi(scored_topics(dataset, np.concatenate(topics)), dataset.labels), seconds
+    blocks = Blocks.cut(dataset.corpus)
+    seconds = cpu_seconds(model.fit, blocks)
+    return nmi(scored_topics(dataset, likeliest_topics(model, blocks)), dataset.labels), seconds
 
 
 def automatic(dataset: Dataset, seed: int) -> dict[str, float]:

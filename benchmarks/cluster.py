@@ -18,8 +18,8 @@ from distributed import Client, LocalCluster
 from xopen import xopen
 
 import threadtopics
-from benchmarks.quality import show
 from benchmarks.scale import N_TOPICS, input_of
+from benchmarks.tables import show
 from threadtopics.pipeline import linking
 from threadtopics.workflows import fit
 

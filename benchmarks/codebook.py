@@ -5,10 +5,10 @@ import argparse
 import numpy as np
 import polars as pl
 
-from benchmarks.datasets import WITHIN, WITHIN_ENGLISH, load, load_encoded, path_of
+from benchmarks.datasets import NO_SUBJECT, WITHIN, WITHIN_ENGLISH, load, load_encoded, path_of
 from benchmarks.encoded_peers import ENCODER
 from benchmarks.messages import FOLDS, trained_without
-from benchmarks.quality import show
+from benchmarks.tables import show, with_mean
 from threadtopics.corpus.blocks import Blocks, first_threads
 from threadtopics.embeddings.encoder import open_encoder
 from threadtopics.embeddings.encoder_files import pin_encoder
@@ -46,7 +46,7 @@ def accuracy(name: str, method: str, seed: int, shipped: bool) -> float:
     unlike = learn_unlike_test(model.topic_word_, dataset.vocabulary.counts, sample).marks(corpus)
     has_topic = ((corpus.thread_lengths > 0) & ~unlike)[corpus.thread_of]
     is_right = (found == dataset.labels) & pl.Series(has_topic)
-    return is_right.filter(~dataset.labels.is_in(["other", "none"])).mean()
+    return is_right.filter(~dataset.labels.is_in(NO_SUBJECT)).mean()
 
 
 def main() -> None:
@@ -69,7 +69,7 @@ def main() -> None:
         }
         for name in WITHIN_ENGLISH
     )
-    show("Accuracy", pl.concat([table, table.mean().with_columns(set=pl.lit("mean"))]))
+    show("Accuracy", with_mean(table))
 
 
 if __name__ == "__main__":

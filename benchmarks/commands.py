@@ -21,9 +21,8 @@ import polars as pl
 import threadtopics
 from benchmarks.datasets import path_of
 from benchmarks.generate import generate
-from benchmarks.measure import Measured, measure
-from benchmarks.quality import show
-from benchmarks.speed import seconds
+from benchmarks.measure import COMMAND, Measured, measure, seconds
+from benchmarks.tables import show
 
 # Nothing was made faster with crosswoz in view.
 SETS = ("demo", "reddit2015", "within/gun_control", "weibo_reposts", "crosswoz", "million")
@@ -67,7 +66,7 @@ def input_of(name: str, folder: Path) -> Path:
 
 
 def run_command(*arguments: object, **env: str) -> Measured:
-    return measure([sys.executable, "-m", "threadtopics", *arguments], env)
+    return measure([*COMMAND, *arguments], env)
 
 
 def on_a_copy(work: Callable[[], float], repeats: int) -> float:

@@ -17,6 +17,7 @@ import numpy as np
 from benchmarks.measure import measure
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.corpus.corpus import Corpus
+from threadtopics.models.contract import TopicModel
 from threadtopics.models.registry import make_model
 
 OURS = ("leadbp", "leadlda")
@@ -53,6 +54,10 @@ def contend(name: str, corpus: Corpus, n_topics: int, seed: int) -> Outcome:
         CACHE.mkdir(exist_ok=True)
         np.savez_compressed(cached, **vars(outcome))
     return outcome
+
+
+def likeliest_topics(model: TopicModel, blocks: Blocks) -> np.ndarray:
+    return np.concatenate([model.infer(part).probabilities.argmax(axis=1) for part in blocks.parts])
 
 
 def pooled_lda(corpus: Corpus, n_topics: int, seed: int):
@@ -133,8 +138,7 @@ def _fit(name: str, n_topics: int, seed: int, corpus: Corpus) -> dict[str, np.nd
         model, blocks = make_model(name, n_topics=n_topics, seed=seed), Blocks.cut(corpus)
         started = time.process_time()
         topic_word = model.fit(blocks).topic_word_
-        tables = (model.infer(block).probabilities for block in blocks.parts)
-        topics = np.concatenate([table.argmax(axis=1) for table in tables])
+        topics = likeliest_topics(model, blocks)
     return {
         "seconds": time.process_time() - started,
         "topics": topics,

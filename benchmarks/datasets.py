@@ -29,6 +29,7 @@ WITHIN_ENGLISH = tuple(
     for name in "sydney_siege gun_control worldnews news movies gadgets programming beer".split()  # noqa: SIM905
 )
 WITHIN = (*WITHIN_ENGLISH, "within/weibo")
+NO_SUBJECT = ("other", "none")
 MODEL_LABELLED = Path(__file__).with_name("labels") / "model-labelled.csv"
 
 _DRIFT_THREAD_SIZES = (3, 200)

@@ -8,7 +8,6 @@ import argparse
 import hashlib
 import json
 import os
-import sys
 import tempfile
 from pathlib import Path
 
@@ -17,8 +16,8 @@ import polars as pl
 
 from benchmarks import datasets
 from benchmarks.contenders import CACHE
-from benchmarks.measure import Measured, measure
-from benchmarks.quality import show
+from benchmarks.measure import COMMAND, Measured, measure
+from benchmarks.tables import show
 from threadtopics.embeddings.encoder import open_encoder, readable_texts
 from threadtopics.embeddings.encoder_files import pin_encoder
 from threadtopics.pipeline.prepare import prepare_in_memory
@@ -49,7 +48,7 @@ def time_commands(path: Path, n_topics: int) -> tuple[Measured, Measured]:
     """Our command from file to report, and BERTopic from texts to topics. Both encode anew."""
     texts = prepare_in_memory(path).messages["text"]
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "threadtopics", "fit", path, "-k", n_topics]
+        command = [*COMMAND, "fit", path, "-k", n_topics]
         # These compile our kernels and download the model, and leave no vectors behind.
         measure([*command, "-o", Path(folder, "run")])
         pin_encoder(ENCODER)

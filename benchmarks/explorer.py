@@ -23,9 +23,9 @@ import polars as pl
 import psutil
 
 from benchmarks.datasets import path_of
-from benchmarks.measure import measure
-from benchmarks.quality import show
-from benchmarks.scale import COMMAND, N_TOPICS, input_of
+from benchmarks.measure import COMMAND, measure
+from benchmarks.scale import N_TOPICS, input_of
+from benchmarks.tables import show
 from threadtopics.store.files.layout import MANIFEST, MESSAGES, STRUCTURE
 from threadtopics.store.messages import write_parquet
 

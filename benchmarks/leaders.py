@@ -1,7 +1,6 @@
 """Whether the leader detector earns its place, beside a length rule and a constant."""
 
 import argparse
-import time
 from dataclasses import replace
 from functools import cache
 
@@ -12,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 import threadtopics
 from benchmarks import datasets
-from benchmarks.quality import show
+from benchmarks.measure import cpu_seconds
+from benchmarks.tables import show
 from benchmarks.train_leaders import LEADING_ACTS, TRAINING_SET, act_examples
 from threadtopics.analysis.scores.agreement import nmi
 from threadtopics.corpus.blocks import Blocks
@@ -132,12 +132,8 @@ def show_cost(name: str = "reddit2015") -> None:
     words, text = words_of(name), data.messages["text"].rechunk()
     detecting, fitting = [], []
     for _ in range(2):
-        started = time.process_time()
-        detector.probability(data.corpus.parent, words, text)
-        detecting.append(time.process_time() - started)
-        started = time.process_time()
-        threadtopics.fit(datasets.path_of(name), data.n_labels)
-        fitting.append(time.process_time() - started)
+        detecting.append(cpu_seconds(detector.probability, data.corpus.parent, words, text))
+        fitting.append(cpu_seconds(threadtopics.fit, datasets.path_of(name), data.n_labels))
     detection, fit = min(detecting), min(fitting)
     figures = {"detection": detection, "fit": fit, "added": detection / (fit - detection)}
     show(f"CPU seconds on {name}", pl.DataFrame([figures]))

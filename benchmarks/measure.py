@@ -1,13 +1,15 @@
-"""The wall time and peak memory of a child process, on Linux or macOS."""
+"""The time of a call, and the time and peak memory of a child process on Linux or macOS."""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+COMMAND = [sys.executable, "-m", "threadtopics"]
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,31 @@ def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> 
             text=True,
             check=True,
         )
-        seconds, cpu_seconds, peak_mb = map(float, figures.read().split())
-    return Measured(seconds, cpu_seconds, peak_mb, finished.stdout)
+        return Measured(*map(float, figures.read().split()), finished.stdout)
+
+
+def timed(work: Callable[..., object], *arguments: object) -> tuple[float, float]:
+    """The wall and CPU seconds of a call in this process."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    work(*arguments)
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    return timed(work, *arguments)[0]
+
+
+def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
+    return timed(work, *arguments)[1]
 
 
 def _watch(figures: str, *command: str) -> int:
     started = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
-    seconds = time.perf_counter() - started
+    wall = time.perf_counter() - started
     peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     with Path(figures).open("w") as file:
-        print(seconds, usage.ru_utime + usage.ru_stime, peak_mb, file=file)
+        print(wall, usage.ru_utime + usage.ru_stime, peak_mb, file=file)
     return os.waitstatus_to_exitcode(status)
 
 

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
 
 from benchmarks.datasets import WITHIN, WITHIN_ENGLISH
 from benchmarks.encoded_peers import ENCODED_PEERS, peer_topics
-from benchmarks.quality import show
+from benchmarks.tables import show
 from benchmarks.train_shifts import Community, community, train
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.discourse.shifts.detector import KINDS

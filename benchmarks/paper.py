@@ -9,11 +9,11 @@ import sys
 import time
 from collections.abc import Sequence
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks import datasets
+from benchmarks.contenders import CACHE, likeliest_topics
 from benchmarks.counted_twice import CountedTwice
 from threadtopics.analysis.scores.agreement import nmi
 from threadtopics.analysis.scores.coherence import (
@@ -28,7 +28,7 @@ from threadtopics.models.registry import MODELS, make_model
 from threadtopics.parallel import ordered_map
 from threadtopics.store.files.arrays import load_arrays, save_arrays
 
-CACHE = Path(__file__).parent / ".cache" / "paper"
+FITS = CACHE / "paper"
 COLUMNS = list(product(datasets.WEIBO, (50, 100)))
 # Absolute hashtag coherence in Li et al. (2016): a row for each of HASHTAG_WORDS, by COLUMNS.
 PUBLISHED = {
@@ -77,13 +77,13 @@ def fit(name: str, month: str, n_topics: int, refit: bool) -> Arrays:
     digest = hashlib.sha256(repr(model.settings()).encode())
     for array in corpus.arrays().values():
         digest.update(array)
-    path = CACHE / f"{name}-{month}-{n_topics}-{digest.hexdigest()[:12]}.npz"
+    path = FITS / f"{name}-{month}-{n_topics}-{digest.hexdigest()[:12]}.npz"
     if refit or not path.exists():
         started = time.perf_counter()
         blocks = Blocks.cut(corpus)
         model.fit(blocks)
-        topics = [model.infer(part).probabilities.argmax(axis=1) for part in blocks.parts]
-        save_arrays(path, {"topic_word": model.topic_word_, "topic": np.concatenate(topics)})
+        topics = likeliest_topics(model, blocks)
+        save_arrays(path, {"topic_word": model.topic_word_, "topic": topics})
         seconds = time.perf_counter() - started
         print(f"Fitted {name} on {month}, K = {n_topics}, in {seconds:.0f} s", file=sys.stderr)
     return load_arrays(path)
@@ -145,7 +145,7 @@ def main() -> None:
     parser.add_argument("--refit", nargs="+", choices=NAMES, default=[], help="after a code change")
     parser.add_argument("--jobs", type=int, default=1, help="fits at a time")
     options = parser.parse_args()
-    CACHE.mkdir(parents=True, exist_ok=True)
+    FITS.mkdir(parents=True, exist_ok=True)
     for month in datasets.WEIBO:
         datasets.load(month)
 

@@ -8,6 +8,7 @@ import polars as pl
 from benchmarks import datasets
 from benchmarks.contenders import OURS, PEERS, Outcome, contend
 from benchmarks.datasets import DRIFT, GIANT, PLAIN, Dataset
+from benchmarks.tables import show
 from threadtopics.analysis.scores.agreement import nmi
 from threadtopics.analysis.scores.coherence import DIVERSITY_WORDS, diversity, npmi
 from threadtopics.analysis.top_words import top_word_ids
@@ -32,19 +33,6 @@ def score(dataset: Dataset, outcome: Outcome) -> dict[str, float]:
         "CPU seconds": float(outcome.seconds),
         "peak MB": float(outcome.peak_mb),
     }
-
-
-def show(title: str, table: pl.DataFrame, digits: int = 3) -> None:
-    with pl.Config(
-        tbl_formatting="MARKDOWN",
-        tbl_hide_column_data_types=True,
-        tbl_hide_dataframe_shape=True,
-        tbl_rows=-1,
-        tbl_cols=-1,
-        tbl_width_chars=200,
-        float_precision=digits,
-    ):
-        print(f"\n{title}\n\n{table}")
 
 
 def show_scores(scores: pl.DataFrame) -> None:

@@ -7,10 +7,8 @@ The dumps are made from the texts and trees of `reddit2015`, repeated under new 
 
 import argparse
 import json
-import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -19,7 +17,7 @@ import polars as pl
 
 import threadtopics
 from benchmarks.datasets import path_of
-from benchmarks.measure import measure
+from benchmarks.measure import COMMAND, measure, timed
 
 SMALL_COMMUNITY = "tinyhouses"
 _FIELDS_OF_2015 = {
@@ -68,17 +66,9 @@ def bare_loop(path: Path) -> None:
             json.loads(line)
 
 
-def timed(work: Callable[[Path], object], path: Path) -> tuple[float, float]:
-    """Seconds on the clock and on all cores together."""
-    clock, processor = time.perf_counter(), time.process_time()
-    work(path)
-    return time.perf_counter() - clock, time.process_time() - processor
-
-
 def filter_peak(path: Path) -> tuple[int, float]:
     """Messages kept and peak megabytes, in a fresh process."""
-    command = [sys.executable, "-c", "from threadtopics.cli import main; main()", "inspect"]
-    measured = measure([*command, "--json", "--community", SMALL_COMMUNITY, path])
+    measured = measure([*COMMAND, "inspect", "--json", "--community", SMALL_COMMUNITY, path])
     return json.loads(measured.stdout)["messages"], measured.peak_mb
 
 

@@ -14,6 +14,8 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import datasets
+from benchmarks.contenders import likeliest_topics
+from benchmarks.tables import show, with_mean
 from threadtopics.analysis.similarity.similarity import METRICS, ComparedTopics, similarity_within
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.models.fasttext import train_fasttext
@@ -28,8 +30,7 @@ def topic_pairs(name: str, model_name: str, n_seeds: int) -> Iterator[pl.DataFra
     for seed in range(n_seeds):
         blocks = Blocks.cut(data.corpus)
         model = make_model(model_name, n_topics=2 * data.n_labels, seed=seed).fit(blocks)
-        found = [model.infer(part).probabilities.argmax(axis=1) for part in blocks.parts]
-        messages = pl.DataFrame({"topic": np.concatenate(found), "label": data.labels})
+        messages = pl.DataFrame({"topic": likeliest_topics(model, blocks), "label": data.labels})
         majority = messages.drop_nulls().group_by("topic").agg(pl.col("label").mode().min())
         ids, labels = (column.to_numpy() for column in majority.sort("topic"))
         topics = ComparedTopics(model.topic_word_[ids], data.vocabulary.counts, vectors)
@@ -45,8 +46,7 @@ def auc_table(pairs: pl.DataFrame) -> pl.DataFrame:
         {"set": name} | {metric: roc_auc_score(fit["duplicate"], fit[metric]) for metric in METRICS}
         for (name, _), fit in pairs.group_by("set", "seed", maintain_order=True)
     )
-    sets = fits.group_by("set", maintain_order=True).mean()
-    return sets.vstack(sets.mean().with_columns(set=pl.lit("mean")))
+    return with_mean(fits.group_by("set", maintain_order=True).mean())
 
 
 def threshold_table(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -76,20 +76,9 @@ def main() -> None:
     pairs = pl.concat(
         fit for name in asked.sets.split(",") for fit in topic_pairs(name, asked.model, asked.seeds)
     )
-    with pl.Config(
-        tbl_formatting="MARKDOWN",
-        tbl_hide_column_data_types=True,
-        tbl_hide_dataframe_shape=True,
-        float_precision=3,
-        tbl_rows=-1,
-    ):
-        print("AUC, as the mean over seeds", auc_table(pairs), sep="\n")
-        share = pairs["duplicate"].mean()
-        print(
-            f"\n{share:.1%} of {pairs.height:,} pairs are duplicates",
-            threshold_table(pairs),
-            sep="\n",
-        )
+    show("AUC, as the mean over seeds", auc_table(pairs))
+    share = pairs["duplicate"].mean()
+    show(f"{share:.1%} of {pairs.height:,} pairs are duplicates", threshold_table(pairs))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def main() -> None:
 
     from benchmarks.datasets import path_of
     from benchmarks.measure import measure
-    from benchmarks.quality import show
+    from benchmarks.tables import show
 
     rows = []
     for _ in range(1 + _RUNS):

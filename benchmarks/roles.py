@@ -5,6 +5,7 @@ import polars as pl
 
 from benchmarks import train_roles
 from benchmarks.role_training import ROLE_PLACES
+from benchmarks.tables import show
 from benchmarks.train_roles import kappa, share_error
 from threadtopics.discourse.roles.classifier import likeliest_roles
 
@@ -34,8 +35,7 @@ def main() -> None:
         tested = part.filter("is_test") if part["is_test"].any() else part
         table.append({"set": name, "labels": "model"} | scores(tested, "act"))
     table.append({"set": "coarse_discourse", "labels": "people"} | scores(rows, "peoples_act"))
-    with pl.Config(tbl_rows=-1, float_precision=2):
-        print(pl.DataFrame(table))
+    show("Roles", pl.DataFrame(table), 2)
 
 
 if __name__ == "__main__":

@@ -9,22 +9,20 @@ import json
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import threadtopics
+from benchmarks.contenders import CACHE, TOMOTOPY_SWEEPS
 from benchmarks.generate import generate
-from benchmarks.measure import measure
-from benchmarks.quality import show
+from benchmarks.measure import COMMAND, measure, seconds
+from benchmarks.tables import show
 from threadtopics.analysis.scores.agreement import agreement, count_table, nmi
 from threadtopics.parallel import available_cores
 
 N_TOPICS, MANY_TOPICS = 50, 500
-CACHE = Path(__file__).parent / ".cache"
-COMMAND = [sys.executable, "-m", "threadtopics"]
 
 
 def input_of(size: int) -> Path:
@@ -96,14 +94,12 @@ def pooled_tomotopy(folder: Path) -> dict[str, float]:
             has_words.append(thread.size > 0)
             if thread.size:
                 model.add_doc(thread.tolist())
-    started = time.perf_counter()
-    model.train(1000, workers=available_cores())
-    seconds = time.perf_counter() - started
+    training = seconds(lambda: model.train(TOMOTOPY_SWEEPS, workers=available_cores()))
     topic = np.full(len(has_words), -1)
     topic[has_words] = [document.get_topic_dist().argmax() for document in model.docs]
     thread = run.stored.scan_structure().select("thread").collect()["thread"].to_numpy()
     labels = run.scan_messages().select("label").collect()["label"]
-    return {"training seconds": seconds, "NMI": nmi(topic[thread], labels)}
+    return {"training seconds": training, "NMI": nmi(topic[thread], labels)}
 
 
 def main() -> None:

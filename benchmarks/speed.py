@@ -4,11 +4,8 @@ These are wall times, so run it on a quiet machine.
 """
 
 import argparse
-import sys
 import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -17,8 +14,8 @@ import polars as pl
 from benchmarks import datasets
 from benchmarks.contenders import TOMOTOPY_SWEEPS, pooled_lda
 from benchmarks.datasets import Dataset
-from benchmarks.measure import Measured, measure
-from benchmarks.quality import show
+from benchmarks.measure import COMMAND, Measured, measure, seconds
+from benchmarks.tables import show
 from threadtopics.corpus.blocks import Blocks
 from threadtopics.models.leadbp import LeadBP
 
@@ -35,19 +32,13 @@ class TimedBlocks(Blocks):
         return totals
 
 
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
 def time_leadbp(dataset: Dataset, jobs: int) -> tuple[float, float]:
     """The time of a fit, and that of its rounds on one core over `jobs`: medians of turns."""
     fits, gains = [], []
     for _ in range(TURNS):
         alone, together = (TimedBlocks(Blocks.cut(dataset.corpus).parts, n) for n in (1, jobs))
         LeadBP(dataset.n_labels).fit(alone)
-        fits.append(seconds(partial(LeadBP(dataset.n_labels).fit, together)))
+        fits.append(seconds(LeadBP(dataset.n_labels).fit, together))
         gains.append(alone.seconds_in_rounds / together.seconds_in_rounds)
     return median(fits), median(gains)
 
@@ -60,7 +51,7 @@ def time_tomotopy(dataset: Dataset, jobs: int) -> float:
 def time_command(dataset: Dataset, jobs: int) -> tuple[Measured, Measured]:
     """`fit` from file to report: the first run, which compiles, and the best of the later ones."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "threadtopics", "fit", datasets.path_of(dataset.name)]
+        command = [*COMMAND, "fit", datasets.path_of(dataset.name)]
         command += ["-o", Path(folder, "run"), "-k", dataset.n_labels, "--jobs", jobs]
         env = {"NUMBA_CACHE_DIR": str(Path(folder, "cache")), "PYTHONDONTWRITEBYTECODE": ""}
         first, *later = (measure(command, env) for _ in range(1 + REPEATS))

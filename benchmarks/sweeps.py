@@ -6,7 +6,6 @@ median over the turns, so a busy machine slows both alike. Exits with 1 if a lim
 
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from benchmarks import datasets
-from benchmarks.measure import measure
+from benchmarks.measure import COMMAND, cpu_seconds, measure
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.published.samplers.chain import random_stream
 from threadtopics.models.registry import make_model
@@ -27,12 +26,6 @@ WARM_UP_SWEEPS, TURNS, SWEEPS_A_TURN = 20, 5, 4
 MEMORY_LIMIT_MB = 1024
 # Runs this many sweeps, and returns the CPU seconds of one.
 Timer = Callable[[int], float]
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
 
 
 def time_ours(name: str, corpus: Corpus, n_topics: int) -> Timer:
@@ -118,12 +111,11 @@ def race() -> bool:
 def weigh() -> bool:
     """The whole `fit` command. Memory does not grow with sweeps, so a few are enough."""
     print("\n| model | data | K | peak MB |\n|---|---|--:|--:|")
-    command = Path(sys.executable).with_name("threadtopics")
     within = True
     for name, data, n_topics in FITS:
         with tempfile.TemporaryDirectory() as folder:
             options = ["-k", n_topics, "--model", name, "--sweeps", 3, "-o", Path(folder, "run")]
-            peak = measure([command, "fit", datasets.path_of(data), *options]).peak_mb
+            peak = measure([*COMMAND, "fit", datasets.path_of(data), *options]).peak_mb
         within &= peak < MEMORY_LIMIT_MB
         print(f"| {name} | {data} | {n_topics} | {peak:.0f} |", flush=True)
     return within

@@ -10,8 +10,8 @@ import polars as pl
 from sklearn.metrics import adjusted_mutual_info_score, normalized_mutual_info_score
 
 import threadtopics
-from benchmarks.datasets import PLAIN, path_of
-from benchmarks.quality import show
+from benchmarks.datasets import NO_SUBJECT, PLAIN, path_of
+from benchmarks.tables import show
 
 
 def nmi_by_thread(run: threadtopics.Run, column: str) -> float:
@@ -41,7 +41,7 @@ def levels(name: str, seed: int) -> dict[str, Any]:
 def split(n_topics: int | None, seed: int) -> dict[str, Any]:
     """The beer topic of a fit on four sites, beside a fit on the beer site alone."""
     alone = threadtopics.fit(path_of("within/beer"), n_topics, seed=seed)
-    labels = alone.messages.filter(~pl.col("label").is_in(["other", "none"])).select("id", "label")
+    labels = alone.messages.filter(~pl.col("label").is_in(NO_SUBJECT)).select("id", "label")
     run = threadtopics.fit(path_of("stackexchange4"), 4, seed=seed)
     run.split(run.messages.join(labels, "id")["topic"].mode()[0], n_topics, seed=seed)
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import datasets
-from benchmarks.datasets import WITHIN, WITHIN_ENGLISH, Dataset
+from benchmarks.datasets import NO_SUBJECT, WITHIN, WITHIN_ENGLISH, Dataset
 from benchmarks.train_roles import classifier_without
 from threadtopics.discourse.logistic import at_rows, train_logistic
 from threadtopics.discourse.shifts.detector import KINDS, SHIPPED_WEIGHTS
@@ -18,7 +18,6 @@ from threadtopics.store.files.arrays import save_json
 
 # Both trained parts see probabilities over topics, so they learn from few, some and many.
 NUMBERS_OF_TOPICS = (7, 20, 50)
-NO_SUBJECT = ("other", "none")
 # These hold several communities, each of which is fitted alone.
 _OF_COMMUNITIES = ("reddit2015", "stackexchange4")
 # Subjects that lie far apart show the calibration what certainty looks like.

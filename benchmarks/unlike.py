@@ -11,6 +11,7 @@ import polars as pl
 import threadtopics
 from benchmarks import datasets
 from benchmarks.encoded_peers import ENCODER
+from benchmarks.tables import show, with_mean
 from threadtopics.embeddings.encoder import open_encoder, readable_texts
 from threadtopics.embeddings.encoder_files import pin_encoder
 from threadtopics.pipeline.prepare import prepare_in_memory
@@ -51,20 +52,15 @@ def marked(rows: pl.DataFrame, site: str, n_topics: int, seed: int) -> dict[str,
     }
 
 
-def show(rows: pl.DataFrame, n_topics: int, seed: int) -> None:
-    left_out = sorted(rows["label"].unique())
-    table = pl.DataFrame([marked(rows, site, n_topics, seed) for site in left_out])
-    with pl.Config(float_precision=3):
-        print(pl.concat([table, table.mean().fill_null("mean")]))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-k", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--encoder", action="store_true", help="with MiniLM, on a subsample")
     options = parser.parse_args()
-    show(encoded_part(sites()) if options.encoder else sites(), options.k, options.seed)
+    rows = encoded_part(sites()) if options.encoder else sites()
+    found = [marked(rows, site, options.k, options.seed) for site in sorted(rows["label"].unique())]
+    show("Shares that are marked unlike", with_mean(pl.DataFrame(found)))
 
 
 if __name__ == "__main__":

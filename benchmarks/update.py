@@ -8,6 +8,7 @@ import argparse
 import polars as pl
 
 import threadtopics
+from benchmarks.tables import show
 from benchmarks.unlike import sites
 
 
@@ -34,13 +35,10 @@ def main() -> None:
     rows = sites()
     first, second = (rows.filter(label=site) for site in (options.first, options.second))
     is_later = pl.col("thread") % 10 == 0
-    run, later = (
-        threadtopics.fit(first.filter(~is_later), seed=options.seed),
-        first.filter(is_later),
-    )
+    run = threadtopics.fit(first.filter(~is_later), seed=options.seed)
+    later = first.filter(is_later)
     additions = (second, pl.concat([later, second]), later)
-    with pl.Config(float_precision=3):
-        print(pl.DataFrame([outcome(run, added, options.first) for added in additions]))
+    show("Updates", pl.DataFrame([outcome(run, added, options.first) for added in additions]))
 
 
 if __name__ == "__main__":
