@@ -39,6 +39,11 @@ def test_the_paragraph_says_what_became_of_the_words():
     assert [fact for fact in facts if fact in methods_text(manifest)] == facts[1:]
 
 
+def test_the_paragraph_does_not_claim_to_have_removed_the_quotations_that_were_kept():
+    assert "mentions, quotations" in fit_forum().methods()
+    assert "mentions, marked quotations" in fit_forum(keep_boilerplate=True).methods()
+
+
 def test_the_paragraph_says_where_the_leaders_came_from():
     manifest = fit_forum(leader_offset=-1.5).stored.manifest
     assert "trained on model-labelled replies; we added -1.5" in methods_text(manifest)

@@ -14,7 +14,7 @@ from threadtopics.discourse.roles.classifier import ROLES
 from threadtopics.embeddings.encoder_files import shown_name
 from threadtopics.store.manifest import Manifest
 from threadtopics.store.topics.edits import Edit, Regrouping, Split
-from threadtopics.wording import counted
+from threadtopics.wording import counted, in_a_row
 
 REFERENCES = {
     "Angelopoulos et al., 2023": "Angelopoulos, A. N., Duchi, J. C. and Zrnic, T. (2023). PPI++: "
@@ -115,7 +115,7 @@ def _about_data(manifest: Manifest, anonymous: bool) -> list[str]:
         "linked to the message they reply to."
     ]
     if used := _filters_used(manifest, anonymous):
-        sentences.append(f"We kept messages {_listed(used)}.")
+        sentences.append(f"We kept messages {in_a_row(used)}.")
     if ledger["dropped"]:
         sentences.append(
             f"Of {counted(ledger['rows_read'], 'row')} read, we dropped "
@@ -178,7 +178,7 @@ def _about_words(manifest: Manifest) -> list[str]:
     }
     parts = [part for part, was in removed.items() if was]
     if vocabulary["given_tokens"]:
-        without = f", without {_listed(parts)}" if parts else ""
+        without = f", without {in_a_row(parts)}" if parts else ""
         size = counted(vocabulary["words"], "word")
         return [f"We used the input's own tokens{without}: a vocabulary of {size}."]
     aside = {
@@ -186,10 +186,12 @@ def _about_words(manifest: Manifest) -> list[str]:
         "code_and_logs": "code or logs",
     }
     pasted = [name for why, name in aside.items() if why in manifest.ledger["set_aside"]]
-    parts = ["links", "mentions", "quotations", *pasted, *parts]
-    folded = ", and counted the forms of a word as one" * text["fold_words"]
+    # Words copied from a parent without a quotation sign count as boilerplate.
+    quotations = "marked quotations" if text["keep_boilerplate"] else "quotations"
+    parts = ["links", "mentions", quotations, *pasted, *parts]
+    folded = ", and counted the forms of a word as one" if text["fold_words"] else ""
     return [
-        f"We removed {_listed(parts)}{folded}, which left a vocabulary of "
+        f"We removed {in_a_row(parts)}{folded}, which left a vocabulary of "
         f"{counted(vocabulary['words'], 'word')}."
     ]
 
@@ -244,28 +246,28 @@ def _about_model(manifest: Manifest) -> list[str]:
 
 def _about_definitions(manifest: Manifest, seeded: int) -> str:
     topics, settings = counted(seeded, "topic"), manifest.model.settings
-    how = f"We steered {topics} with seed words"
-    if manifest.settings["codebook"]:
-        how = f"We defined {topics} in advance by the names and definitions of a codebook"
-    means = "their words and sentence vectors" if settings.get("seed_vectors") else "their words"
     free = counted(settings["n_topics"] - seeded, "topic was", "topics were")
     ending = f"; {free} left free" if settings["n_topics"] > seeded else ""
-    matched = f", which the model matched to messages by {means}"
-    return f"{how}{matched * bool(manifest.settings['codebook'])}{ending}."
+    if not manifest.settings["codebook"]:
+        return f"We steered {topics} with seed words{ending}."
+    means = "their words and sentence vectors" if settings.get("seed_vectors") else "their words"
+    return (
+        f"We defined {topics} in advance by the names and definitions of a codebook, which the "
+        f"model matched to messages by {means}{ending}."
+    )
 
 
 def _about_updates(manifest: Manifest, n_fitted: int) -> str:
     updates = manifest.updates
-    n_added, n_new = (
-        sum(each.messages_added for each in updates),
-        sum(len(each.new_topics) for each in updates),
-    )
+    n_added = sum(each.messages_added for each in updates)
+    n_new = sum(len(each.new_topics) for each in updates)
     found = (
         f" LeadBP found {counted(n_new, 'further topic')} in threads that these did not suit."
         if n_new
         else ""
     )
-    applied = " The result was applied to the present messages." * (manifest.command == "apply")
+    is_applied = manifest.command == "apply"
+    applied = " The result was applied to the present messages." if is_applied else ""
     return (
         f"The model was learned from {counted(n_fitted, 'message')}, and its topics were left "
         f"unchanged when we added {n_added:,} more in {counted(len(updates), 'update')}."
@@ -295,7 +297,7 @@ def _about_topics(manifest: Manifest) -> list[str]:
     made = {"merge": sum(len(edit.merges) for edit in edits), "split": splits}
     if changes := [counted(number, kind) for kind, number in made.items() if number]:
         left = counted(len(manifest.topics), "topic")
-        sentences.append(f"We made {_listed(changes)}, which left {left}.")
+        sentences.append(f"We made {in_a_row(changes)}, which left {left}.")
     if splits:
         sentences.append("A topic was split by fitting LeadBP on its messages alone.")
     if renamed := {topic for edit in edits for topic in edit.names}:
@@ -305,7 +307,7 @@ def _about_topics(manifest: Manifest) -> list[str]:
             "Threads that resembled no topic, by a threshold set from the fitted threads, were "
             f"left without a topic and out of the shares ({counted(basis['unlike'], 'message')})."
         )
-    other = " other" * ("unlike" in basis)
+    other = " other" if "unlike" in basis else ""
     sentences.append(f"Each{other} message was given its most probable topic.")
     if basis["context"] or basis["none"]:
         sentences.append(
@@ -357,10 +359,6 @@ def _about_statistics(manifest: Manifest, weight: str) -> list[str]:
             "labelled from its own words alone, and with those expected under shuffled parents."
         )
     return sentences
-
-
-def _listed(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def _reasons(counts: dict[str, int]) -> str:
