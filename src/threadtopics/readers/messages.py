@@ -116,6 +116,12 @@ def parse_records(source: Source, reading: Reading, parse: Callable[[Record], Pa
     reading.check_damage(source.name, seen, stage="shape")
 
 
+def parse_all(
+    sources: Iterable[Source], reading: Reading, parse: Callable[[Record], Parsed]
+) -> Parsed:
+    return chain.from_iterable(parse_records(source, reading, parse) for source in sources)
+
+
 def look_ahead(
     sources: Iterable[Source], reading: Reading, find: Callable[[Record], Iterable[Any]]
 ) -> Iterator[Any]:
@@ -146,8 +152,7 @@ def record_reader(platform: str, parse: Callable[[Record], Parsed]) -> Read:
     """The reader of a format whose records can each be understood alone."""
 
     def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
-        parsed = chain.from_iterable(parse_records(s, reading, parse) for s in sources)
-        return batches(parsed, platform, reading)
+        return batches(parse_all(sources, reading, parse), platform, reading)
 
     return ByFile(lambda sources, reading: read)
 

@@ -1,4 +1,4 @@
-"""Figures for a paper, each drawn from one table of `analysis.shares` or `analysis.transitions`.
+"""Figures for a paper, each drawn from one table of `analysis.shares`.
 
 A figure that cannot show every topic or group shows the largest and says so. To choose others,
 filter the table first. A column `level` says what to call the topics, if they are themes.
@@ -38,11 +38,9 @@ def shares_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
     notes += [_interval_note(shown, weight), *_correction_notes(shown)]
     figure = new_figure(f"{_level(table).title()}s by size", 0.9 + 0.19 * topics.height, notes)
     axes = figure.subplots()
-    share, low, high = _numbers(shown, "share", "low", "high")
-    axes.barh(range(share.size), share, 0.7, color=BLUE, alpha=0.55)
-    axes.hlines(range(share.size), low, high, color="black", linewidth=0.9)
+    _bars(axes, shown)
     if _is_corrected(shown):
-        _corrected_dots(axes, shown, np.arange(share.size), "share")
+        _corrected_dots(axes, shown, np.arange(shown.height), "share")
     axes.set_xlabel(f"Share of {weight}s")
     _name_rows([axes], _topic_labels(topics, 42))
     _percent_axis(axes, "x")
@@ -173,13 +171,17 @@ def roles_figure(table: pl.DataFrame, weight: str = "message") -> Figure:
     by_role = shown.partition_by("role")
     panels = figure.subplots(1, len(by_role), sharex=True, sharey=True, squeeze=False).ravel()
     for axes, rows in zip(panels, by_role, strict=True):
-        share, low, high = _numbers(rows, "share", "low", "high")
-        axes.barh(range(share.size), share, 0.7, color=BLUE, alpha=0.55)
-        axes.hlines(range(share.size), low, high, color="black", linewidth=0.9)
+        _bars(axes, rows)
         axes.set_title(rows["role"][0])
         _percent_axis(axes, "x", 2)
     _name_rows(panels, _topic_labels(topics, 32))
     return figure
+
+
+def _bars(axes: Axes, table: pl.DataFrame) -> None:
+    share, low, high = _numbers(table, "share", "low", "high")
+    axes.barh(range(share.size), share, 0.7, color=BLUE, alpha=0.55)
+    axes.hlines(range(share.size), low, high, color="black", linewidth=0.9)
 
 
 def _dots(table: pl.DataFrame, column: str, title: str, weight: str) -> Figure:
@@ -223,10 +225,10 @@ def _corrected_dots(axes: Axes, table: pl.DataFrame, row: np.ndarray, column: st
 
 
 def _correction_notes(table: pl.DataFrame) -> list[str]:
+    if "corrected_low" not in table.columns:
+        return []
     if not _is_corrected(table):
-        return ["The coded sample is not enough to correct these."] * (
-            "corrected_low" in table.columns
-        )
+        return ["The coded sample is not enough to correct these."]
     gaps = ", where it is large enough" if table["corrected_low"].has_nulls() else ""
     return [
         "Blue: the model's labels, among the messages that have a topic.",

@@ -25,4 +25,4 @@ def quoted(cell: str | None) -> str:
 
 def listed(problems: Sequence[str]) -> str:
     more = len(problems) - _NAMED_IN_AN_ERROR
-    return "; ".join([*problems[:_NAMED_IN_AN_ERROR], *[f"and {more:,} more"] * (more > 0)])
+    return "; ".join(problems[:_NAMED_IN_AN_ERROR]) + (f"; and {more:,} more" if more > 0 else "")

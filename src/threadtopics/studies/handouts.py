@@ -12,7 +12,7 @@ from threadtopics.store.files.spreadsheet import write_csv, write_text
 from threadtopics.studies.choices import Choice, label_of
 from threadtopics.studies.key import Entry, Sheet, Study
 from threadtopics.studies.kinds import DIFFICULTIES, KINDS, StudyKind
-from threadtopics.wording import counted
+from threadtopics.wording import counted, in_a_row
 
 GUIDELINES_FILE = "guidelines.txt"
 _WIDE_COLUMN, _NARROW_COLUMN = 48, 14
@@ -40,7 +40,7 @@ def shown_ancestors(message: MessageToCode) -> list[str]:
 def _notes(study: Study) -> list[str]:
     """The guidelines and glossary, for those who fill in a spreadsheet."""
     kind = KINDS[study.kind]
-    choices = f"{', '.join(study.choices[:-1])} or {study.choices[-1]}"
+    choices = in_a_row(study.choices, "or")
     topics = []
     if study.coding:
         choices = "a topic's number, 'other' or 'none'"

@@ -111,9 +111,10 @@ class Study:
     def add_ordered_sheets(self, parts: list[int]) -> list[Sheet]:
         """Cut the questions into `parts` of these lengths, each on a sheet for every rater."""
         random, used = self._random(), set[str]()
-        for part in np.split(np.arange(sum(parts)), np.cumsum(parts)[:-1]) * self.raters:
-            entries = [Entry(_new_code(random, used), index, []) for index in part.tolist()]
-            self.sheets.append(Sheet(f"sheet-{len(self.sheets) + 1:02}", entries))
+        cut = np.split(np.arange(sum(parts)), np.cumsum(parts)[:-1])
+        for _ in range(self.raters):
+            for part in cut:
+                self._add_sheet(part.tolist(), random, used)
         return self.sheets
 
     def add_sheets(self, wanted: dict[int, int]) -> list[Sheet]:
@@ -127,16 +128,15 @@ class Study:
             n_sheets = -(-due.size // (self.cap - self.checks)) if self.cap else 1
             for part in np.array_split(due, n_sheets):
                 mixed = [*part, *random.permutation(checks)[: self.checks]]
-                entries = [
-                    Entry(
-                        _new_code(random, used),
-                        index,
-                        random.permutation(len(self.questions[index].options)).tolist(),
-                    )
-                    for index in random.permutation(mixed).tolist()
-                ]
-                self.sheets.append(Sheet(f"sheet-{len(self.sheets) + 1:02}", entries))
+                self._add_sheet(random.permutation(mixed).tolist(), random, used)
         return self.sheets[first_new:]
+
+    def _add_sheet(self, questions: list[int], random: np.random.Generator, used: set[str]) -> None:
+        entries = []
+        for index in questions:
+            code, n_options = _new_code(random, used), len(self.questions[index].options)
+            entries.append(Entry(code, index, random.permutation(n_options).tolist()))
+        self.sheets.append(Sheet(f"sheet-{len(self.sheets) + 1:02}", entries))
 
     def _random(self) -> np.random.Generator:
         # The whole study is the seed, so that two studies share no codes.
@@ -161,10 +161,8 @@ def load_study(folder: Path) -> Study:
 
 
 def _check_references(study: Study) -> None:
-    choices = study.choices
-    if study.kind == "coding" and len(study.coding.messages if study.coding else []) != len(
-        study.questions
-    ):
+    choices, messages = study.choices, study.coding.messages if study.coding else []
+    if study.kind == "coding" and len(messages) != len(study.questions):
         raise ValueError("at its messages")
     for entry in (entry for sheet in study.sheets for entry in sheet.entries):
         question = study.questions[entry.question]

@@ -44,8 +44,7 @@ class BTM(TopicModel):
         return False
 
     def learned_shapes(self, n_words: int) -> dict[str, tuple[int | None, ...]]:
-        return {
-            "topic_word_": (self.n_topics, n_words),
+        return super().learned_shapes(n_words) | {
             "count_scale_": (1,),
             "mixture_": (self.n_topics,),
         }

@@ -50,8 +50,7 @@ class GMTM(TopicModel):
         return False
 
     def learned_shapes(self, n_words: int) -> dict[str, tuple[int | None, ...]]:
-        return {
-            "topic_word_": (self.n_topics, n_words),
+        return super().learned_shapes(n_words) | {
             "log_density_": (self.n_topics, n_words),
             "mixture_": (self.n_topics,),
         }

@@ -48,8 +48,7 @@ class TreeModel(TopicModel):
         """The priors of a mixture and of a row of transitions."""
 
     def learned_shapes(self, n_words: int) -> dict[str, tuple[int | None, ...]]:
-        return {
-            "topic_word_": (self.n_topics, n_words),
+        return super().learned_shapes(n_words) | {
             "background_": (n_words,),
             "background_share_": (2,),
             "transitions_": (self.n_topics, self.n_topics),

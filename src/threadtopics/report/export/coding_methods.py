@@ -14,10 +14,11 @@ def about_coding(run: StoredRun) -> list[str]:
     if not scores["messages"]:
         return scores["notes"]
     sentences = [*map(_about_sample, entries_of(run.edits, CodingSample))]
-    in_samples = f", {scores['sampled']:,} of them as part of a random sample"
+    sampled = scores["sampled"]
+    in_samples = f", {sampled:,} of them as part of a random sample" if sampled else ""
     sentences.append(
         f"In all, {counted(len(scores['coders']), 'coder')} coded "
-        f"{counted(scores['messages'], 'message')}{in_samples * bool(scores['sampled'])}."
+        f"{counted(scores['messages'], 'message')}{in_samples}."
     )
     if scores["alpha"] is not None:
         sentences.append(

@@ -101,9 +101,9 @@ def settings_grid(
         raise SettingError(
             f"That makes over {MAX_CELLS:,} runs; lower {option('seeds')} or list fewer K."
         )
-    known = {name: make_model(name, n_topics=1).settings() for name in names}
+    known = {setting for name in names for setting in make_model(name, n_topics=1).settings()}
     for setting in shared.options:
-        if not any(setting in settings for settings in known.values()):
+        if setting not in known:
             raise SettingError(
                 f"None of the models has a setting '{setting}'; check {option('options')}."
             )

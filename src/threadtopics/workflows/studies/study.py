@@ -77,29 +77,26 @@ def make_study(
     given = [runs] if isinstance(runs, str | PathLike) else list(runs)
     stored = _open_runs(given)
     wanted = raters or defaults.raters
+    study = Study(kind, seed, sources_of(stored), [], told, explained, wanted, cap, checks)
     if kind == "coding":
         if len(stored) != 1 or checks:
             raise SettingError(f"A coding study takes one run, and no {option('checks')}.")
-        study = Study(kind, seed, sources_of(stored), [], told, explained, wanted, cap, 0)
         sheets = ask_for_codes(study, stored[0].path, target, n)
-        hand_out(study, sheets, target)
-        return describe_sheets(study, sheets, target)
-    n_words = INTRUSION_WORDS if kind == "intrusion" else words or defaults.words
-    shown = [asking.ShownTopics(source, run, n_words) for source, run in enumerate(stored)]
-    random = np.random.default_rng(seed)
-    if kind == "pairwise":
-        asked = asking.pairwise_questions(shown, _metrics(metrics), bases, questions, random)
     else:
-        asked = [each for run in shown for each in _about_topics(kind, run, topics, random)]
-    if not asked:
-        raise InputError(
-            "These runs give no question; add runs, or fit them with a larger "
-            f"{option('n_topics')}."
-        )
-    asked += asking.check_questions(kind, shown, _CHECK_POOL * checks, random)
-
-    study = Study(kind, seed, sources_of(stored), asked, told, explained, wanted, cap, checks)
-    sheets = study.add_sheets(dict.fromkeys(study.asked, wanted))
+        n_words = INTRUSION_WORDS if kind == "intrusion" else words or defaults.words
+        shown = [asking.ShownTopics(source, run, n_words) for source, run in enumerate(stored)]
+        random = np.random.default_rng(seed)
+        if kind == "pairwise":
+            asked = asking.pairwise_questions(shown, _metrics(metrics), bases, questions, random)
+        else:
+            asked = [each for run in shown for each in _about_topics(kind, run, topics, random)]
+        if not asked:
+            raise InputError(
+                "These runs give no question; add runs, or fit them with a larger "
+                f"{option('n_topics')}."
+            )
+        study.questions = asked + asking.check_questions(kind, shown, _CHECK_POOL * checks, random)
+        sheets = study.add_sheets(dict.fromkeys(study.asked, wanted))
     hand_out(study, sheets, target)
     return describe_sheets(study, sheets, target)
 

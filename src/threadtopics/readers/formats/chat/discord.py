@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 
 import polars as pl
 
@@ -18,7 +17,7 @@ from threadtopics.readers.messages import (
     batches,
     dig,
     each,
-    parse_records,
+    parse_all,
 )
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
@@ -46,8 +45,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
         return each(partial(_message, channel, channel["id"] in posts), messages)
 
     in_order = sorted(sources, key=lambda source: " [part " in source.name)
-    parsed = chain.from_iterable(parse_records(source, reading, parse) for source in in_order)
-    return batches(parsed, "discord", reading)
+    return batches(parse_all(in_order, reading, parse), "discord", reading)
 
 
 def _is_thread(channel: Record) -> bool:

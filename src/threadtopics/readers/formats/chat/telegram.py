@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -20,7 +19,7 @@ from threadtopics.readers.messages import (
     dig,
     each,
     look_ahead,
-    parse_records,
+    parse_all,
 )
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
@@ -28,7 +27,8 @@ from threadtopics.readers.sources import Source
 _CHAT_LISTS = ("chats", "left_chats")
 _GROUP_KIND = re.compile(r"(?:private|public)_(?:group|supergroup|channel)")
 _CHAT_KIND = re.compile(rf"(?:personal|bot)_chat|saved_messages|{_GROUP_KIND.pattern}")
-_WORDED_KEYS = ("text", "blocks", "items", "content", "caption", "title", "rows", "cells", "parts")
+_BLOCK_KEYS = ("blocks", "items", "rows", "cells")
+_WORDED_KEYS = ("text", "content", "caption", "title", "parts", *_BLOCK_KEYS)
 
 # In a forum group, the topic in which each message stands, by chat and message.
 Topics = dict[tuple[Any, Any], Any]
@@ -48,8 +48,7 @@ def recognises(record: Record) -> bool:
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
     names = author_names(look_ahead(sources, reading, _senders))
-    parse = partial(_parse, reading, {})
-    parsed = chain.from_iterable(parse_records(source, reading, parse) for source in sources)
+    parsed = parse_all(sources, reading, partial(_parse, reading, {}))
     return with_authors(batches(parsed, "telegram", reading), names)
 
 
@@ -140,9 +139,7 @@ def _rich_text(rich: Any) -> str:
             pending += node[::-1]
         elif isinstance(node, dict):
             for key in (key for key in reversed(node) if key in _WORDED_KEYS):
-                is_blocks = key in ("blocks", "items", "rows", "cells") and isinstance(
-                    node[key], list
-                )
+                is_blocks = key in _BLOCK_KEYS and isinstance(node[key], list)
                 pending.append([[block, "\n"] for block in node[key]] if is_blocks else node[key])
     return "".join(words).strip()
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -22,7 +21,7 @@ from threadtopics.readers.messages import (
     dig,
     each,
     look_ahead,
-    parse_records,
+    parse_all,
 )
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
@@ -69,8 +68,8 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
 
     names = author_names(look_ahead(sources, reading, lambda r: each(sender, listed(r))))
     parse = partial(_message, openers, reading)
-    parsed = (parse_records(s, reading, lambda r: each(parse, listed(r))) for s in sources)
-    return with_authors(batches(chain.from_iterable(parsed), "zulip", reading), names)
+    parsed = parse_all(sources, reading, lambda r: each(parse, listed(r)))
+    return with_authors(batches(parsed, "zulip", reading), names)
 
 
 def _realm(sources: Sequence[Source], reading: Reading) -> Record:

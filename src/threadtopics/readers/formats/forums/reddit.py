@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from threadtopics.readers.contract import ReadOptions, Record
@@ -28,7 +29,6 @@ _ADDRESS = r"reddit\.com/r/(?P<subreddit>\w+)/comments/(?P<post>\w+)"
 # RedditExtractoR has no ids. It gives the post's address, and a comment's place in the tree: 2_1_3.
 _PLACE = r"^\d+(?:_\d+)*$"
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
-_BASE_36 = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 
 def recognises(record: Record) -> bool:
@@ -223,17 +223,10 @@ def _parent(parent: pl.Series, link: pl.Series) -> pl.Expr:
     # Ids in base 36 have at most 7 characters, and the numbers of that time at least 9.
     numbers = parent.filter(parent.str.contains(r"^\d{9,18}(?:\.0)?$"))
     if numbers.len():
-        parent = parent.replace({n: _base_36(int(n.removesuffix(".0"))) for n in numbers})
+        ids = {n: np.base_repr(int(n.removesuffix(".0")), 36).lower() for n in numbers}
+        parent = parent.replace(ids)
     is_submission = (parent == link.str.strip_prefix("t3_")).fill_null(False)
     return pl.when(~is_submission).then(_prefixed("t1_", parent))
-
-
-def _base_36(number: int) -> str:
-    digits = ""
-    while number:
-        number, digit = divmod(number, 36)
-        digits = _BASE_36[digit] + digits
-    return digits
 
 
 FORMAT = Format(

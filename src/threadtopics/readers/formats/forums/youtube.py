@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -20,7 +19,7 @@ from threadtopics.readers.messages import (
     dig,
     each,
     look_ahead,
-    parse_records,
+    parse_all,
 )
 from threadtopics.readers.reading import Reading
 from threadtopics.readers.sources import Source
@@ -55,8 +54,7 @@ def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
             found[top].replies.update(replies)
         return found
 
-    parsed = (parse_records(source, reading, partial(_parse, threads)) for source in sources)
-    return batches(chain.from_iterable(parsed), "youtube", reading)
+    return batches(parse_all(sources, reading, partial(_parse, threads)), "youtube", reading)
 
 
 def _resources(parse: Callable[[Record], Iterable[Any]], record: Record) -> Iterator[Any]:

@@ -55,7 +55,6 @@ def recognises(record: Record) -> bool:
 
 def read(sources: Sequence[Source], reading: Reading) -> Iterator[pl.DataFrame]:
     posts = _posts_by_wording(sources, reading.ahead())
-
     linked = (
         _follow_chain(item, posts) if isinstance(item, Message) else item
         for item in _parsed(sources, reading)

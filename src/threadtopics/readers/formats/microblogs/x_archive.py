@@ -27,13 +27,10 @@ LongPosts = dict[int, list[str]]
 
 def recognises(record: Record) -> bool:
     tweet = record.get("tweet", record)
-    return (
-        isinstance(tweet, dict)
-        and {"id_str", "full_text"} <= tweet.keys()
-        and (
-            "user" not in tweet
-            and ("tweet" in record or isinstance(tweet.get("favorite_count"), str))
-        )
+    if not isinstance(tweet, dict) or not {"id_str", "full_text"} <= tweet.keys():
+        return False
+    return "user" not in tweet and (
+        "tweet" in record or isinstance(tweet.get("favorite_count"), str)
     )
 
 
