@@ -82,8 +82,10 @@ class Extended(Widened):
         if not self.addition.counts_unknown:
             corpus = replace(corpus, further={**corpus.further, UNKNOWN_WORDS: 0 * corpus.lengths})
         gain = self._added.of(corpus) - self._earlier.of(corpus)
-        n_words = corpus.thread_lengths
-        return (gain > self.addition.margin * n_words) & ~test.marks(corpus)
+        is_taken = gain > self.addition.margin * corpus.thread_lengths
+        if is_taken.any():  # Few threads get this far.
+            is_taken[is_taken] = ~test.marks(chosen_messages(corpus, is_taken[corpus.thread_of]))
+        return is_taken
 
     def _infer(self, corpus: Corpus, groups: np.ndarray) -> Inference:
         earlier, added = np.split(groups, [self.first.n_topics])
