@@ -28,8 +28,18 @@ def _add(
     table: np.ndarray, weights: np.ndarray, rows: np.ndarray, offsets: np.ndarray, sums: np.ndarray
 ) -> None:
     for run in range(offsets.size - 1):
-        total = sums[run]
-        for place in range(offsets[run], offsets[run + 1]):
+        total, first, stop = sums[run], offsets[run], offsets[run + 1]
+        # Four rows at a time, still added in order, as a narrow row costs less than its loop.
+        rest = stop - (stop - first) % 4
+        for place in range(first, rest, 4):
+            a, b = table[rows[place]], table[rows[place + 1]]
+            c, d = table[rows[place + 2]], table[rows[place + 3]]
+            of_a, of_b = weights[place], weights[place + 1]
+            of_c, of_d = weights[place + 2], weights[place + 3]
+            for column in range(total.size):
+                so_far = total[column] + of_a * a[column] + of_b * b[column]
+                total[column] = so_far + of_c * c[column] + of_d * d[column]
+        for place in range(rest, stop):
             row, weight = table[rows[place]], weights[place]
             for column in range(total.size):
                 total[column] += weight * row[column]

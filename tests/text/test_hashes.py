@@ -1,9 +1,10 @@
 from collections import Counter
 
 import numpy as np
+import polars as pl
 import pytest
 
-from threadtopics.text.hashes import frequent, look_up
+from threadtopics.text.hashes import WordTable, frequent, look_up
 
 
 @pytest.mark.parametrize("times", [1, 2, 4, 500])
@@ -19,3 +20,12 @@ def test_frequent_hashes_are_counted_and_found_again(times):
     found, places = look_up(hashes, known)
     assert found.tolist() == [i for i, each in enumerate(hashes) if each in counts]
     assert (known[places] == hashes[found]).all()
+
+
+def test_a_table_gives_the_rows_of_the_words_that_it_has():
+    words = pl.Series(["rye", "oat", "rye"])
+    table = WordTable(words, np.array([0, 1, 2]), np.array([5, 6, 7]), 3)
+    found, rows = table.rows_of(pl.Series(["oat", "spelt", "rye", "oat"]))
+    assert found.tolist() == [0, 2, 3]
+    assert rows.tolist() == [[0, 6, 0], [5, 0, 7], [0, 6, 0]]
+    assert WordTable(words[:0], 0, np.array([]), 1).rows_of(words)[0].size == 0

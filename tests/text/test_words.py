@@ -6,7 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from threadtopics.text.chunks import number_chunks
-from threadtopics.text.words import _TERM, _TOKEN, _for_alphabet, first_hashtag, split_words
+from threadtopics.text.words import _FACE, _TERM, _TOKEN, _for_alphabet, first_hashtag, split_words
+
+PIECES = [*'aAD1-.,:;!?()[]"*/#& é\n', "ab", "401", "(k)", "NET", "eightchr"]
 
 
 def listed(words):
@@ -100,10 +102,10 @@ def test_a_message_is_split_alike_whatever_stands_beside_it(texts):
     assert listed(split_words(pl.Series(texts))) == alone
 
 
-@given(st.lists(st.text("aabbA1-., é\n", max_size=12), min_size=1))
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=10).map("".join), min_size=1))
 def test_no_token_crosses_two_chunks(texts):
     chunks, ids, starts = number_chunks(pl.Series(texts))
-    pattern = f"{_TERM}|{_TOKEN}"
+    pattern = f"{_FACE}|{_TERM}|{_TOKEN}"
     in_chunks = chunks.str.extract_all(_for_alphabet(pattern, chunks)).gather(ids).to_list()
     tokens = [list(chain(*in_chunks[first:stop])) for first, stop in pairwise(starts)]
     assert tokens == pl.Series(texts).str.extract_all(pattern).to_list()

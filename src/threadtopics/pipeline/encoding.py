@@ -24,6 +24,7 @@ from threadtopics.text.hashes import look_up
 from threadtopics.text.language import language_codes
 from threadtopics.text.near_copies import CommonPairs, common_pairs, template_fingerprints
 from threadtopics.text.rules import (
+    SortedTokens,
     SplitThreads,
     TextSettings,
     WordRules,
@@ -64,8 +65,8 @@ class SplitJob:
 class SortJob:
     split: Path
     sorted: Path
-    rules: WordRules
-    common_pairs: CommonPairs
+    # Words are counted only to choose a vocabulary.
+    counts_words: bool
     # What is set aside of the rows before this one was counted by an earlier run.
     first_new_row: int = 0
 
@@ -84,27 +85,40 @@ def words_path(folder: Path, index: int) -> Path:
 
 
 class Sample(NamedTuple):
-    """Some threads' words, and what they tell of all the others."""
+    """Some threads' words, the rules that were learned from them, and the tokens that count."""
 
     text: SplitText
     rules: WordRules
     kept: np.ndarray
+
+
+class Learned(NamedTuple):
+    """What the sample tells of every block."""
+
+    rules: WordRules
     common_pairs: CommonPairs
 
 
-def split_blocks(job: SplitJob, n_blocks: int, workers: Workers) -> Sample:
+def split_and_sort(job: SplitJob, sort: SortJob, n_blocks: int, workers: Workers) -> Sample:
     """Split every block, and learn from the first ones while the workers go on with the rest."""
     with (
         progress("Splitting words", n_blocks) as advance,
         closing(workers.map(split_block, range(n_blocks), job)) as finished,
     ):
-        threads = _sample_threads(job.split, finished, advance)
+        first = _first_blocks(job.split, finished, advance)
+        threads = _joined([block.threads for block in first])
         rules = job.rules if isinstance(job.rules, WordRules) else learn_rules(threads, job.rules)
-        kept = rules.sort_tokens(threads).kept
-        pairs = common_pairs(threads.text, kept & (rules.passages is not None))
+        tokens = [rules.sort_tokens(block.threads) for block in first]
+        kept = np.concatenate([each.kept for each in tokens])
+        learned = Learned(rules, common_pairs(threads.text, kept & (rules.passages is not None)))
+        for index, (block, its_tokens) in enumerate(zip(first, tokens, strict=True)):
+            _save_sorted(index, block, its_tokens, sort, learned)
+        rest = range(len(first), n_blocks)
+        del first, tokens, block, its_tokens
         for _ in finished:
             advance(1)
-    return Sample(threads.text, rules, kept, pairs)
+    workers.run("Finding boilerplate", sort_block, rest, (sort, learned))
+    return Sample(threads.text, rules, kept)
 
 
 def split_block(index: int, job: SplitJob) -> int:
@@ -127,29 +141,46 @@ def split_block(index: int, job: SplitJob) -> int:
     return index
 
 
-def _sample_threads(
+class _Split(NamedTuple):
+    arrays: dict[str, np.ndarray]
+    threads: SplitThreads
+
+
+def _first_blocks(
     folder: Path, blocks: Iterable[int], advance: Callable[[float], None]
-) -> SplitThreads:
-    """The first blocks' threads, which are a fair sample. It takes no more blocks than it needs."""
-    parts: list[SplitThreads] = []
-    n_threads = n_messages = 0
+) -> list[_Split]:
+    """These are a fair sample. It takes no more blocks than it needs."""
+    first: list[_Split] = []
     for index in blocks:
         advance(1)
-        part = _threads(load_packed(words_path(folder, index)))
+        first.append(_load_split(folder, index))
+        if sum(block.threads.text.ids.size for block in first) >= _SAMPLE_TOKENS:
+            break
+    return first
+
+
+def _joined(blocks: list[SplitThreads]) -> SplitThreads:
+    parts, n_threads, n_messages = [], 0, 0
+    for part in blocks:
         parent = np.where(part.parent < 0, -1, part.parent + n_messages)
         parts.append(replace(part, thread=part.thread + n_threads, parent=parent))
         n_threads, n_messages = n_threads + part.thread[-1] + 1, n_messages + parent.size
-        if sum(part.text.ids.size for part in parts) >= _SAMPLE_TOKENS:
-            break
     arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in _BY_MESSAGE)
     return SplitThreads(join_texts([part.text for part in parts]), *arrays)
 
 
-def sort_block(index: int, job: SortJob) -> None:
-    """Find the tokens of one block that count, and tally them and those that were set aside."""
-    split = load_packed(words_path(job.split, index))
-    threads = _threads(split)
-    text, tokens = threads.text, job.rules.sort_tokens(threads)
+def sort_block(index: int, shared: tuple[SortJob, Learned]) -> None:
+    job, learned = shared
+    block = _load_split(job.split, index)
+    _save_sorted(index, block, learned.rules.sort_tokens(block.threads), job, learned)
+
+
+def _save_sorted(
+    index: int, block: _Split, tokens: SortedTokens, job: SortJob, learned: Learned
+) -> None:
+    """Keep the tokens of one block that count, and tally them and those that were set aside."""
+    split, threads = block
+    text = threads.text
     masks = tokens.set_aside
     if job.first_new_row:
         is_new = text.by_token(split["row"] >= job.first_new_row)
@@ -159,19 +190,20 @@ def sort_block(index: int, job: SortJob) -> None:
         for reason, mask in masks.items()
     ]
     tables = {
-        "words": count_words(text, tokens.kept, job.rules.language_of(threads)),
         "passages": count_passages(text, tokens.set_aside["recurring_passages"]),
         "set_aside": pl.DataFrame(set_aside, ["reason", "messages", "words"], orient="row"),
     }
+    if job.counts_words:
+        tables["words"] = count_words(text, tokens.kept, learned.rules.language_of(threads))
     arrays = {name: table_to_array(table) for name, table in tables.items()}
     # All that `encode_block` needs, so that it need not read every token again.
-    arrays |= {name: split[name] for name in split.keys() - {*TEXT_ARRAYS, "facts"}}
+    arrays |= split
     n_kept = text.sum_by_message(tokens.kept)
     arrays |= {"ids": text.ids.compress(tokens.kept), "offsets": offsets_of(n_kept)}
     arrays["spellings"] = table_to_array(text.spellings.to_frame())
     # A repost that was set aside whole must not also discount the post that it copies.
     arrays["counted_fingerprint"] = split["fingerprint"] * (n_kept > 0)
-    arrays["template"] = template_fingerprints(text, tokens.kept, job.common_pairs)
+    arrays["template"] = template_fingerprints(text, tokens.kept, learned.common_pairs)
     save_packed(words_path(job.sorted, index), arrays)
 
 
@@ -233,7 +265,8 @@ def table_from_array(array: np.ndarray) -> pl.DataFrame:
     return pl.read_ipc_stream(array.tobytes())
 
 
-def _threads(arrays: dict[str, np.ndarray]) -> SplitThreads:
-    facts = table_from_array(arrays["facts"])
-    text = SplitText.with_facts(facts, *(arrays[name] for name in TEXT_ARRAYS))
-    return SplitThreads(text, *(arrays[name] for name in _BY_MESSAGE))
+def _load_split(folder: Path, index: int) -> _Split:
+    arrays = load_packed(words_path(folder, index))
+    facts = table_from_array(arrays.pop("facts"))
+    text = SplitText.with_facts(facts, *(arrays.pop(name) for name in TEXT_ARRAYS))
+    return _Split(arrays, SplitThreads(text, *(arrays[name] for name in _BY_MESSAGE)))

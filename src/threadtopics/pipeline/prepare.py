@@ -103,6 +103,7 @@ def build_corpus(
     """From the spool and the forest in `scratch`. `linked` is what `linking.link` gave."""
     growth = given if isinstance(given, Growth) else None
     words = given.known if isinstance(given, Growth) else given
+    first_new_row = growth.first_new_row if growth else 0
     is_known = isinstance(words, Vocabulary) and not growth
 
     def partition() -> int:
@@ -118,15 +119,14 @@ def build_corpus(
         split_job = encoding.SplitJob(
             scratch.folder / "partitioned", split, given_rules, detector, roles
         )
-        sample = encoding.split_blocks(split_job, n_blocks, workers)
+        sorted_ = scratch.subfolder("words/sorted")
+        sort_job = encoding.SortJob(split, sorted_, not is_known, first_new_row)
+        sample = encoding.split_and_sort(split_job, sort_job, n_blocks, workers)
         scratch.discard("partitioned")
         language = counting.languages_by_row(split, n_blocks, linked["ledger"]["messages"])
         save_packed(scratch.folder / _LANGUAGES, {"language": language})
 
-        sorted_ = scratch.subfolder("words/sorted")
-        vocabulary, choices, phrases = _settle_words(
-            words, growth, sample, split, sorted_, n_blocks, workers
-        )
+        vocabulary, choices, phrases = _settle_words(words, growth, sample, sorted_, n_blocks)
         del sample
         repeats = counting.find_repeats(split, n_blocks, "fingerprint")
         templates = counting.find_repeats(sorted_, n_blocks, "template")
@@ -160,7 +160,7 @@ def build_corpus(
         roles,
         encoded["choices"],
         [Phrase(**phrase) for phrase in encoded["phrases"]],
-        first_new_row=growth.first_new_row if growth else 0,
+        first_new_row=first_new_row,
     )
 
 
@@ -201,15 +201,11 @@ def _settle_words(
     words: TextSettings | Vocabulary,
     growth: Growth | None,
     sample: encoding.Sample,
-    split: Path,
     sorted_: Path,
     n_blocks: int,
-    workers: Workers,
 ) -> tuple[Vocabulary, dict[str, Any], list[Phrase]]:
-    """Sort every block's tokens, and choose the vocabulary from those that count."""
-    text, rules, kept, pairs = sample
-    job = encoding.SortJob(split, sorted_, rules, pairs, growth.first_new_row if growth else 0)
-    workers.run("Finding boilerplate", encoding.sort_block, range(n_blocks), job)
+    """Choose the vocabulary from the tokens that count."""
+    text, rules, kept = sample
     count = partial(counting.total_table, sorted_, n_blocks, "words", "language", "word")
     if isinstance(words, Vocabulary):
         return grown_vocabulary(words, count(), growth.settings) if growth else words, {}, []

@@ -8,8 +8,8 @@ import polars as pl
 
 from threadtopics.compiled import kernel
 from threadtopics.offsets import sum_runs
-from threadtopics.text.clean import rewrite_matching
-from threadtopics.text.hashes import frequent, look_up
+from threadtopics.text.hashes import BASE, frequent, look_up
+from threadtopics.text.strings import rewrite_matching
 from threadtopics.text.unspaced import join_phrase
 from threadtopics.text.words import SplitText
 from threadtopics.writing_systems import UNSPACED
@@ -24,8 +24,6 @@ _LEAST_OWN_WORDS = 2
 # A reply that is wholly a recurring passage is a notice, and no opinion, from this length.
 _NOTICE_WORDS = 25
 _SHOWN_WORDS = 30
-# Runs are hashed as polynomials in this odd number, modulo 2 ** 64.
-_BASE = 0x9E3779B97F4A7C15
 _KINDS = {"line": 1, "run": 3, "opening": 5, "closing": 7}
 
 
@@ -124,9 +122,9 @@ class Passages:
             raise ValueError("the depths are not those of trees in depth-first order")
         firsts, depth = np.searchsorted(runs.start, self._text.offsets), depth.astype(np.int32)
         is_copy = np.zeros(runs.start.size, bool)
-        slots = np.full((1 << (2 * is_copy.size).bit_length(), 2), -1, np.int32)
         tree_firsts = np.append(firsts[:-1][depth == 0], is_copy.size)
         masks = (1 << np.frexp(2 * np.diff(tree_firsts))[1].astype(np.int64)) - 1
+        slots = np.full((masks.max() + 1, 2), -1, np.int32)
         _find_copies(runs.hashes, firsts, depth, masks, np.zeros_like(depth), slots, is_copy)
         return self._cover(runs[np.flatnonzero(is_copy)])
 
@@ -166,7 +164,7 @@ def _hash_spans(
     for span in range(hashes.size):
         state = np.uint64(0)
         for token in range(stop[span] - 1, start[span] - 1, -1):
-            state = state * np.uint64(_BASE) + words[np.uint32(ids[np.uint64(token)])]
+            state = state * BASE + words[np.uint32(ids[np.uint64(token)])]
         hashes[span] = state
 
 

@@ -2,11 +2,11 @@
 
 import html
 import re
-from collections.abc import Callable
 
 import polars as pl
 
 from threadtopics.readers.markup import UNSEEN
+from threadtopics.text.strings import is_unusual, rewrite_matching, rewrite_where
 
 # Marks that a word may or may not be written with: soft hyphens, Arabic vowels and stretching.
 OPTIONAL_MARKS = r"[\u00ad\u2060\ufeff\u0640\u064b-\u0652]"
@@ -18,9 +18,12 @@ _ESCAPE = re.compile(
     r"((?:\\x[0-9a-f]{2}){2,}|(?:<[0-9a-f]{2}>){2,})"
     r"|\\u([0-9A-Fa-f]{4})|\\U(000[0-9A-Fa-f]{5})|\\x(a0)|<U\+((?:000)?[0-9A-F]{4,5})>"
 )
+_ENTITY = r"&#?[A-Za-z0-9]+;"
 _UNSEEN_START = r"<(?i-u:script|style|head|!--)"
 # Kept apart from the rest: beside other patterns, an unclosed one would be rescanned each time.
 _QUOTED_BLOCK = r"(?is)<blockquote.*?</blockquote>|\[quote.*?\[/quote\]"
+# In ASCII, a match of any of the patterns above has one of these.
+_SIGNS_OF_MARKUP = "<[&\\_"
 _EDGE = r"(?-u:\b)"
 # In scripts without spaces, the sentence goes on right after a link or a handle.
 _LINK_TAIL = r"[!-~\u00c0-\u0dff]"
@@ -94,40 +97,26 @@ _MAY_HOLD_A_PASTE = r"\n|```|<pre|\[code|\{code"
 
 def own_words(text: pl.Series, *, mark_pastes: bool = False) -> pl.Series:
     """The text with a full stop in place of each removed part, so no phrase spans the gap."""
-    text = rewrite_matching(text, _ESCAPE.pattern, _decode_escapes)
-    text = rewrite_matching(text, r"&#?[A-Za-z0-9]+;", _decode_entities)
-    text = rewrite_matching(text, _UNSEEN_START, lambda message: UNSEEN.sub(".", message))
-    text = rewrite_non_ascii(text, lambda some: some.str.replace_all(OPTIONAL_MARKS, ""))
-    text = text.str.replace_all(_LINE_BREAK, "\n").str.replace_all(_QUOTED_BLOCK, ".")
+    text = rewrite_where(text, is_unusual(text, _SIGNS_OF_MARKUP), _decoded)
     if mark_pastes:
-        places = text.str.contains(_MAY_HOLD_A_PASTE).arg_true()
-        some = text.gather(places)
-        # Searching for headers along with the rest takes more than twice as long.
-        places = places.filter(some.str.contains(_PASTE_BUT_NO_HEADER) | some.str.contains(_TIME))
-        # On lines of their own, so that a quoted line still opens with its sign.
-        marked = text.gather(places).str.replace_all(_PASTE, f"{PASTE_START}\n${{0}}\n{PASTE_END}")
-        text = text.scatter(places, marked)
+        text = rewrite_where(text, text.str.contains(_MAY_HOLD_A_PASTE), _with_pastes_marked)
     return text.str.replace_all(_NOISE, ".")
 
 
-def rewrite_matching(text: pl.Series, pattern: str, rewrite: Callable[[str], str]) -> pl.Series:
-    """Run Python code on only the few messages that need it."""
-    needy = text.str.contains(pattern).arg_true()
-    if needy.is_empty():
-        return text
-    return text.clone().scatter(needy, [rewrite(message) for message in text.gather(needy)])
+def _decoded(text: pl.Series) -> pl.Series:
+    text = rewrite_matching(text, _ESCAPE.pattern, _decode_escapes)
+    text = rewrite_matching(text, _ENTITY, _decode_entities)
+    text = rewrite_matching(text, _UNSEEN_START, lambda message: UNSEEN.sub(".", message))
+    text = text.str.replace_all(OPTIONAL_MARKS, "")
+    return text.str.replace_all(_LINE_BREAK, "\n").str.replace_all(_QUOTED_BLOCK, ".")
 
 
-def is_ascii(text: pl.Series) -> pl.Series:
-    return text.str.len_bytes() == text.str.len_chars()
-
-
-def rewrite_non_ascii(text: pl.Series, rewrite: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Spare the strings that a rule about other characters cannot change."""
-    needy = (~is_ascii(text)).arg_true()
-    if needy.is_empty():
-        return text
-    return text.clone().scatter(needy, rewrite(text.gather(needy)))
+def _with_pastes_marked(text: pl.Series) -> pl.Series:
+    # Searching for headers along with the rest takes more than twice as long.
+    is_needy = text.str.contains(_PASTE_BUT_NO_HEADER) | text.str.contains(_TIME)
+    # On lines of their own, so that a quoted line still opens with its sign.
+    enclosed = f"{PASTE_START}\n${{0}}\n{PASTE_END}"
+    return rewrite_where(text, is_needy, lambda some: some.str.replace_all(_PASTE, enclosed))
 
 
 def _decode_escapes(message: str) -> str:

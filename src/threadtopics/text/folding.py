@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from threadtopics.text.strings import rewrite_where
 from threadtopics.text.words import plain_spelling
 
 # Snowball's stemmers, for languages with many endings. In English and the Romance languages they
@@ -83,8 +84,8 @@ _ACCENTS = str.maketrans("áàâãăéèêëíìîïóòôõúùûüçșț", "aa
 def fold(words: pl.DataFrame) -> pl.Series:
     """For each `word`, with its `language` and `count`, a key that all its forms share."""
     # A hashtag is its word, and "U.K.", "F-35" and "401(k)" are "uk", "f35" and "401k".
-    keys = plain_spelling(words["word"]).str.replace_all(r"^#|[-()]", "")
-    keys = keys.zip_with(keys.str.contains("[0-9]|^\\."), keys.str.replace_all(r"\.", ""))
+    keys = plain_spelling(words["word"])
+    keys = rewrite_where(keys, keys.str.contains("[-()#.]"), _without_signs)
     table = words.with_columns(key=keys)
     table = table.with_columns(
         pl.when(pl.col("language").is_in(_OFTEN_WITHOUT_ACCENTS))
@@ -96,6 +97,11 @@ def fold(words: pl.DataFrame) -> pl.Series:
     distinct = table.group_by("key").agg(commonest("language").max(), pl.sum("count"))
     bases = pl.concat([distinct.select("key", base="key").clear(), *_bases(distinct)])
     return table["key"].replace(bases["key"], bases["base"])
+
+
+def _without_signs(keys: pl.Series) -> pl.Series:
+    keys = keys.str.replace_all(r"^#|[-()]", "")
+    return keys.zip_with(keys.str.contains("[0-9]|^\\."), keys.str.replace_all(r"\.", ""))
 
 
 def commonest(column: str) -> pl.Expr:

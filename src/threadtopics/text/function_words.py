@@ -86,6 +86,7 @@ def unlisted_function_words(
     # A word that the covered threads use as much is one of theirs.
     is_theirs = np.bincount(text.ids.compress(is_word & ~chosen), minlength=n_words) >= n_messages
     candidates = np.flatnonzero(is_short & (n_messages >= least) & ~is_theirs)
+    candidates = candidates[text.spellings.gather(candidates).arg_sort().to_numpy()]
     candidates = candidates[np.argsort(-n_messages[candidates], kind="stable")][:_MOST_CANDIDATES]
     found = []
     for word in candidates.tolist():

@@ -1,11 +1,14 @@
 """The language of each message, from its script, its function words and its letters."""
 
+import threading
 import tomllib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from importlib.resources import files
+from itertools import chain
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,7 +16,11 @@ import polars as pl
 from threadtopics.errors import SettingError
 from threadtopics.offsets import offsets_of
 from threadtopics.sparse import sum_rows
+from threadtopics.text.hashes import WordTable
+from threadtopics.text.strings import is_unusual
 from threadtopics.text.words import SplitText, plain_spelling, standard_spelling
+
+Result = TypeVar("Result")
 
 UNKNOWN = -1
 
@@ -41,7 +48,19 @@ class Language:
     subjects: str = ""
 
 
-@cache
+def _once(make: Callable[[], Result]) -> Callable[[], Result]:
+    """Like `functools.cache`, but a second thread waits for the first and does not work too."""
+    cached, lock = cache(make), threading.Lock()
+
+    @wraps(make)
+    def result() -> Result:
+        with lock:
+            return cached()
+
+    return result
+
+
+@_once
 def languages() -> dict[str, Language]:
     """By code. A language's number is its place here."""
     table = tomllib.loads(files(__package__).joinpath("languages.toml").read_text("utf-8"))
@@ -69,27 +88,43 @@ def stop_words_of(codes: Sequence[str]) -> set[str]:
     return set(lists.filter(pl.col("language").is_in(codes))["word"])
 
 
-@cache
+def language_numbers(codes: pl.Series) -> pl.Series:
+    """Null for a language that is never detected."""
+    return codes.cast(pl.Enum(list(languages())), strict=False).to_physical()
+
+
+@_once
 def stop_lists() -> pl.DataFrame:
     """Each `language` and `word` of the lists, and the `evidence` that it is for the language."""
     import stopwordsiso
 
-    subjects = {(code, w) for code, each in languages().items() for w in each.subjects.split()}
-    rows = [
-        (code, word, _LISTED_WORD)
-        for code in stopwordsiso.langs()
-        if code not in languages() or not languages()[code].complete
-        for word in stopwordsiso.stopwords(code)
-        if len(word) > 1 or not word.isascii()  # Some lists hold the whole alphabet.
-        if (code, word) not in subjects
-    ]
-    for code, language in languages().items():
-        ranked = enumerate(language.commonest.split(), 1)
-        rows += [(code, word, _COMMONEST_WORD - 0.8 * np.log(rank)) for rank, word in ranked]
-        rows += [(code, word, _LISTED_WORD + language.complete) for word in language.others.split()]
-    table = pl.DataFrame(rows, ["language", "word", "evidence"], orient="row")
+    published = word_lists(
+        {
+            code: stopwordsiso.stopwords(code) - {*each.subjects.split()}
+            for code in stopwordsiso.langs()
+            if not (each := languages().get(code, Language("", ""))).complete
+        }
+    ).filter(pl.col("word").str.len_bytes() > 1)  # Some lists hold the whole alphabet.
+    commonest = word_lists({code: each.commonest.split() for code, each in languages().items()})
+    others = word_lists({code: each.others.split() for code, each in languages().items()})
+    rank = pl.row_index().over("language") + 1
+    is_complete = pl.col("language").is_in([c for c, each in languages().items() if each.complete])
+    table = pl.concat(
+        [
+            published.with_columns(evidence=_LISTED_WORD),
+            commonest.with_columns(evidence=_COMMONEST_WORD - 0.8 * rank.log()),
+            others.with_columns(evidence=_LISTED_WORD + is_complete),
+        ]
+    )
     table = table.with_columns(plain_spelling(standard_spelling(table["word"])))
     return table.group_by("language", "word").max()
+
+
+def word_lists(lists: Mapping[str, Collection[str]]) -> pl.DataFrame:
+    """Each `language` and `word`."""
+    place = np.repeat(np.arange(len(lists)), np.array([len(each) for each in lists.values()], int))
+    codes = pl.Series("language", list(lists), pl.String).gather(place)
+    return pl.DataFrame([codes, pl.Series("word", list(chain(*lists.values())), pl.String)])
 
 
 def detect_languages(text: SplitText, thread: np.ndarray) -> np.ndarray:
@@ -123,11 +158,10 @@ def _evidence(text: SplitText) -> np.ndarray:
     spellings = text.spellings
     evidence = np.zeros((len(spellings), len(languages())), np.float32)
     numbers = {code: number for number, code in enumerate(languages())}
-    listed = text.facts["plain"].to_frame("word").with_row_index().join(_stop_evidence(), on="word")
-    rows, columns, amounts = (listed[name].to_numpy() for name in ("index", "number", "evidence"))
-    evidence[rows, columns] = amounts
+    listed, amounts = _stop_evidence().rows_of(text.facts["plain"])
+    evidence[listed] = amounts
     _add_matches(evidence, spellings, np.arange(len(spellings)), "spelling", _SPELLING, numbers)
-    special = spellings.str.contains("[^ -~]").arg_true().to_numpy()
+    special = is_unusual(spellings).arg_true().to_numpy()
     if not special.size:
         return evidence
     words = spellings.gather(special)
@@ -145,11 +179,12 @@ def _evidence(text: SplitText) -> np.ndarray:
     return evidence
 
 
-@cache
-def _stop_evidence() -> pl.DataFrame:
-    """Each stop `word`, the `number` of its language and its `evidence`."""
-    numbers = pl.DataFrame({"language": list(languages())}).with_row_index("number")
-    return stop_lists().join(numbers, on="language").drop("language")
+@_once
+def _stop_evidence() -> WordTable:
+    """Stop words by languages."""
+    lists = stop_lists().with_columns(language_numbers(stop_lists()["language"])).drop_nulls()
+    evidence = lists["evidence"].to_numpy().astype(np.float32)
+    return WordTable(lists["word"], lists["language"].to_numpy(), evidence, len(languages()))
 
 
 def _add_matches(
@@ -162,10 +197,14 @@ def _add_matches(
 ) -> None:
     """Test some spellings against the pattern named `sign` of each language that has one."""
     patterns = {code: getattr(languages()[code], sign) for code in columns}
-    tests = {code: pl.first().str.contains(each) for code, each in patterns.items() if each}
-    if tests:
-        for matches in spellings.gather(rows).to_frame().select(**tests):
-            evidence[rows[matches.to_numpy()], columns[matches.name]] += weight
+    if patterns := {code: pattern for code, pattern in patterns.items() if pattern}:
+        # Few words match any, and one search for all of the patterns costs as much as for two.
+        rows = rows[spellings.gather(rows).str.contains("|".join(patterns.values())).to_numpy()]
+    if patterns and rows.size:
+        tests = {code: pl.first().str.contains(each) for code, each in patterns.items()}
+        matches = spellings.gather(rows).to_frame().select(**tests).to_numpy()
+        matched, pattern = np.nonzero(matches)
+        evidence[rows[matched], np.array([columns[code] for code in patterns])[pattern]] += weight
 
 
 def _scripts(letters: pl.Series) -> tuple[np.ndarray, np.ndarray]:

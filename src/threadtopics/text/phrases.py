@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
+from threadtopics.text.hashes import BASE, frequent, look_up
 from threadtopics.text.vocabulary import Vocabulary
 from threadtopics.text.words import SplitText
 
@@ -25,27 +25,39 @@ class Phrase:
 
 def find_phrases(words: SplitText, kept: np.ndarray, vocabulary: Vocabulary) -> list[Phrase]:
     """Runs of words that begin and end with a known word and often stand together."""
-    known = vocabulary.ids_of(words.spellings).take(words.ids)
-    is_known = kept & (known >= 0)
-    uses = np.bincount(known.compress(is_known), minlength=len(vocabulary.words))
-    totals = pl.concat(_repeated_runs(words, is_known, size) for size in range(2, _LONGEST + 1))
+    word_of = vocabulary.ids_of(words.spellings)
+    is_known = kept & (word_of >= 0).take(words.ids)
+    known = word_of.take(words.ids.compress(is_known))
+    uses = np.bincount(known, minlength=len(vocabulary.words))
     phrases = []
-    for text, count in totals.sort("text").iter_rows():
-        ids = [vocabulary.ids[word] for word in text.split(" ") if word in vocabulary.ids]
-        share = count / max(1, min((uses[word] for word in ids), default=0))
-        if share >= _LEAST_SHARE and len(set(ids)) == len(ids) > 1:
-            phrases.append(Phrase(text, ids, round(float(share), 3)))
-    return phrases
+    for size in range(2, _LONGEST + 1):
+        runs, counts = _repeated_runs(words, is_known, size)
+        ids = word_of[runs]
+        rarest = np.where(ids < 0, uses.max(), uses[ids]).min(axis=1)
+        shares = counts / np.maximum(rarest, 1)
+        chosen = shares >= _LEAST_SHARE
+        spelled = (words.spellings.gather(column) for column in runs[chosen].T)
+        for each, share, *run in zip(ids[chosen].tolist(), shares[chosen], *spelled, strict=True):
+            word_ids = [word for word in each if word >= 0]
+            if len(set(word_ids)) == len(word_ids):
+                phrases.append(Phrase(" ".join(run), word_ids, round(float(share), 3)))
+    return sorted(phrases, key=lambda phrase: phrase.text)
 
 
-def _repeated_runs(words: SplitText, is_known: np.ndarray, size: int) -> pl.DataFrame:
+def _repeated_runs(
+    words: SplitText, is_known: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The spellings of each in a row, and how often it occurs."""
     n_runs = max(is_known.size - size + 1, 0)
     is_run = is_known[:n_runs] & is_known[size - 1 :]
     for step in range(1, size):
         is_run &= words.joined[step:][:n_runs]
     starts = np.flatnonzero(is_run)
-    places = [str(step) for step in range(size)]
-    runs = pl.DataFrame({place: words.ids[starts + int(place)] for place in places})
-    runs = runs.group_by(places).len("count").filter(pl.col("count") >= _LEAST_COUNT)
-    spelled = [words.spellings.gather(runs[place]) for place in places]
-    return runs.select(pl.concat_str(spelled, separator=" ").alias("text"), "count")
+    hashes = np.zeros(starts.size, np.uint64)
+    for step in range(size):
+        hashes = (hashes + words.ids[step:].take(starts).astype(np.uint64)) * BASE
+    repeated, counts = frequent(hashes, _LEAST_COUNT)
+    found, places = look_up(hashes, repeated)
+    examples = np.empty(repeated.size, np.int64)
+    examples[places] = starts[found]
+    return words.ids[examples[:, None] + np.arange(size)], counts

@@ -9,13 +9,16 @@ import polars as pl
 
 from threadtopics.text.boilerplate import Passages
 from threadtopics.text.function_words import listed_by_language, unlisted_function_words
+from threadtopics.text.hashes import WordTable
 from threadtopics.text.language import (
     UNKNOWN,
     detect_languages,
     language_codes,
+    language_numbers,
     languages,
     stop_lists,
     stop_words_of,
+    word_lists,
 )
 from threadtopics.text.near_copies import fills_blanks
 from threadtopics.text.words import SplitText, split_words
@@ -85,12 +88,9 @@ class WordRules:
     def is_function_word(self, threads: SplitThreads) -> np.ndarray:
         text = threads.text
         present, place = np.unique(self.language_of(threads), return_inverse=True)
-        codes, words = language_codes(present).to_frame().with_row_index("row"), text.facts
-        listed = self._listed.join(codes, on="language")
-        pairs = words.with_row_index("id").join(listed, left_on="plain", right_on="word")
-        everywhere = words["plain"].is_in(self.everywhere).to_numpy()
-        is_listed = np.tile(everywhere, (present.size, 1))
-        is_listed[pairs["row"].to_numpy(), pairs["id"].to_numpy()] = True
+        is_listed = np.zeros((present.size, len(text.spellings)), bool)
+        listed, rows = self._listed.rows_of(text.facts["plain"])
+        is_listed[:, listed] = (rows[:, present] | rows[:, -1:]).T
         return is_listed.take(text.cells(place)) & ~text.given
 
     def sort_tokens(self, threads: SplitThreads) -> SortedTokens:
@@ -113,14 +113,18 @@ class WordRules:
         return SortedTokens(own & ~pasted, set_aside)
 
     @cached_property
-    def _listed(self) -> pl.DataFrame:
-        """Each `language` and its function `word`."""
-        lists = stop_lists().select("language", "word")
+    def _listed(self) -> WordTable:
+        """Function words by languages. The last column is for those of every message."""
+        lists, width = stop_lists().select("language", "word"), len(languages()) + 1
         if self.by_language is None:
-            return lists.clear()
-        own = [(code, word) for code, words in self.by_language.items() for word in words]
-        learned = pl.DataFrame(own, lists.schema, orient="row")
-        return pl.concat([learned, lists.join(learned, on="language", how="anti")])
+            lists = lists.clear()
+        else:
+            unmet = lists.filter(~pl.col("language").is_in(list(self.by_language)))
+            lists = pl.concat([unmet, word_lists(self.by_language)])
+        lists = lists.with_columns(language_numbers(lists["language"])).drop_nulls()
+        words = pl.concat([lists["word"], pl.Series(self.everywhere, dtype=pl.String)])
+        columns = np.append(lists["language"].to_numpy(), np.full(len(self.everywhere), -1))
+        return WordTable(words, columns, np.array(True), width)
 
 
 def split_threads(messages: pl.DataFrame, rules: WordRules | TextSettings) -> SplitThreads:

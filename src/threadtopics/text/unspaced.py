@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from threadtopics.text.clean import rewrite_matching, rewrite_non_ascii
+from threadtopics.text.strings import is_unusual, rewrite_matching, rewrite_where
 from threadtopics.writing_systems import HAN, KANA, SOUTHEAST_ASIAN, UNSPACED
 
 # A Weibo topic is closed by a second sign and may hold spaces. An open hashtag that runs on
@@ -20,7 +20,7 @@ _NOT_IN_A_TAG = re.compile(rf"(?!{UNSPACED})\W")
 
 
 def add_spaces(text: pl.Series) -> pl.Series:
-    return rewrite_non_ascii(text, _spaced)
+    return rewrite_where(text, is_unusual(text), _spaced)
 
 
 def _spaced(text: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, pairwise, repeat
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 from threadtopics.errors import InputError, option
 from threadtopics.offsets import offsets_of, sum_runs
 from threadtopics.text.folding import fold
+from threadtopics.text.hashes import WordTable
 from threadtopics.text.language import UNKNOWN, language_codes, stop_words_of
 from threadtopics.text.rules import TextSettings, WordRules
 from threadtopics.text.words import SplitText, split_words
@@ -57,7 +58,16 @@ class Vocabulary:
 
     def ids_of(self, spellings: pl.Series) -> np.ndarray:
         """The id of each spelling, or -1."""
-        return np.fromiter(map(self.ids.get, spellings.to_list(), repeat(-1)), np.int32)
+        found, rows = self._table.rows_of(spellings)
+        ids = np.full(len(spellings), -1, np.int32)
+        ids[found] = rows[:, 0]
+        return ids
+
+    @cached_property
+    def _table(self) -> WordTable:
+        """Like `ids`. It is several times as quick for many spellings."""
+        ids = np.append(np.arange(len(self.words)), np.fromiter(self.forms.values(), int))
+        return WordTable(pl.Series([*self.words, *self.forms], dtype=pl.String), 0, ids, 1)
 
     def ids_in(self, texts: Iterable[str]) -> list[list[int]]:
         """The ids of the known words of each text, such as a seed word or a definition.

@@ -20,14 +20,8 @@ from threadtopics.text.chunks import (
     lay_out_words,
     number_chunks,
 )
-from threadtopics.text.clean import (
-    OPTIONAL_MARKS,
-    PASTE_END,
-    PASTE_START,
-    is_ascii,
-    own_words,
-    rewrite_non_ascii,
-)
+from threadtopics.text.clean import OPTIONAL_MARKS, PASTE_END, PASTE_START, own_words
+from threadtopics.text.strings import is_unusual, rewrite_where
 from threadtopics.text.unspaced import add_spaces
 from threadtopics.threads.keys import stable_hash
 
@@ -209,13 +203,12 @@ def standard_spelling(words: pl.Series) -> pl.Series:
     # NFKC takes the Thai and Lao vowel "am" apart, and lower case leaves a dot on Turkish "İ".
     mended = {"’": "'", "\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3", "i\u0307": "i"}
 
-    def unified(some: pl.Series) -> pl.Series:
-        lower = some.str.normalize("NFKC").str.to_lowercase().str.replace_many(mended)
-        return lower.str.replace_all(OPTIONAL_MARKS, "")
+    def standard(some: pl.Series) -> pl.Series:
+        some = some.str.normalize("NFKC").str.to_lowercase().str.replace_many(mended)
+        some = some.str.replace_all(OPTIONAL_MARKS, "").str.strip_suffix("'s")
+        return some.str.replace(_ELISION, "").str.replace(_KOREAN_PARTICLE, "$1")
 
-    words = rewrite_non_ascii(words, unified).str.to_lowercase()
-    words = words.str.strip_suffix("'s").str.replace(_ELISION, "")
-    return rewrite_non_ascii(words, lambda some: some.str.replace(_KOREAN_PARTICLE, "$1"))
+    return rewrite_where(words, is_unusual(words, "'"), standard).str.to_lowercase()
 
 
 def plain_spelling(words: pl.Series) -> pl.Series:
@@ -225,7 +218,7 @@ def plain_spelling(words: pl.Series) -> pl.Series:
         plain = some.str.replace_many(_VARIANT_LETTERS)
         return plain.str.replace_all(_HINDI_NASAL, "\u0902$1$2$3$4$5")
 
-    return rewrite_non_ascii(words.str.to_lowercase(), unified)
+    return rewrite_where(words.str.to_lowercase(), is_unusual(words), unified)
 
 
 def looks_like_a_word(spellings: pl.Series) -> pl.Series:
@@ -252,13 +245,12 @@ def _split(chunks: pl.Series, terms: bool) -> tuple[pl.Series, np.ndarray]:
     lists = chunks.str.extract_all(_for_alphabet(pattern, chunks))
     written = _flat(lists)
     standard = standard_spelling(written)
-    if terms:
+    places = written.str.contains(f"^(?:{_FACE}|{_TERM}|{_CAPITAL}|US)$").arg_true()
+    if terms and len(places):
         # Terms keep their capitals, and "US" is not "us".
-        as_written = written.str.replace_many({"‑": "-"}).replace("US", "U.S.")
-        standard = as_written.zip_with(
-            as_written.str.contains(f"^(?:{_TERM}|{_CAPITAL})$"), standard
-        )
-        standard = standard.set(written.str.contains(f"^{_FACE}$"), ".")
+        as_written = written.gather(places).str.replace_all("‑", "-", literal=True)
+        as_written = as_written.replace("US", "U.S.").str.replace(f"^{_FACE}$", ".")
+        standard = standard.scatter(places, as_written)
     return standard, lists.list.len().to_numpy()
 
 
@@ -267,7 +259,7 @@ def _for_alphabet(pattern: str, strings: pl.Series) -> str:
 
     The classes of all scripts are slow to compile, and make the search four times as slow.
     """
-    written = strings.filter(~is_ascii(strings)).str.join("").item()
+    written = strings.filter(is_unusual(strings)).str.join("").item()
     return _with_classes(pattern, frozenset(written))
 
 
@@ -286,6 +278,13 @@ def _flat(lists: pl.Series) -> pl.Series:
 
 
 def _number(strings: pl.Series) -> tuple[pl.Series, np.ndarray]:
-    """The distinct strings in sorted order, and each string's place among them."""
-    distinct = strings.unique().sort().rename("word")
-    return distinct, strings.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int32)
+    """The distinct strings in the order of their first use, and each one's place among them."""
+    hashes = stable_hash(strings)
+    order = hashes.argsort()
+    ordered, is_new = hashes[order], np.ones(order.size, bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    firsts = np.minimum.reduceat(order, np.flatnonzero(is_new))
+    is_first, places = np.zeros(order.size, bool), np.empty(order.size, np.int32)
+    is_first[firsts] = True
+    places[order] = (is_first.cumsum() - 1)[firsts][is_new.cumsum() - 1]
+    return strings.filter(is_first).rename("word"), places

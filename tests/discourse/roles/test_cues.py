@@ -1,10 +1,17 @@
 import re
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import pytest
 
-from threadtopics.discourse.roles.cues import HALF_WEIGHT_AT, N_BUCKETS, marked_up, read_cues
+from threadtopics.discourse.roles.cues import (
+    HALF_WEIGHT_AT,
+    N_BUCKETS,
+    TOKENS_READ,
+    marked_up,
+    read_cues,
+)
 from threadtopics.errors import InputError
 
 EVERY_BUCKET = np.arange(N_BUCKETS)
@@ -24,15 +31,26 @@ def slow_wording(text):
                 word.lower().replace("'", "") or "0" * bool(number) or dots[:2] or end or other
             ).encode()
         )
-        for word, number, dots, end, other in TOKEN.findall(text)
+        for word, number, dots, end, other in TOKEN.findall(text)[:TOKENS_READ]
     ]
     states = [(n, token) for n, token in enumerate(tokens, 1)]
-    pairs = enumerate(zip([1, *tokens], [*tokens, 1], strict=True), 1) if tokens else []
+    end = [1] if 0 < len(tokens) < TOKENS_READ else []
+    pairs = enumerate(pairwise([1, *tokens, *end]), 1)
     states += [(min(n, len(tokens)), hashed([second], first >> 7)) for n, (first, second) in pairs]
     return {
         (state >> 40) % N_BUCKETS: HALF_WEIGHT_AT / (HALF_WEIGHT_AT + n)
         for n, state in sorted(states, reverse=True)
     }
+
+
+def slow_style_of_words(text):
+    tokens = [word for word, *_ in TOKEN.findall(text)[:TOKENS_READ]]
+    shouted = sum(bool(re.fullmatch("[A-Z]{2,}", word)) for word in tokens)
+    capitalised = sum(bool(re.fullmatch("[A-Z][a-z']*", word)) for word in tokens)
+    long = sum(len(word) >= 7 for word in tokens)
+    shares = np.array([shouted, 2 * capitalised, 3 * long]) / (len(tokens) + 2)
+    opens_small = any(word[:1].islower() for word in tokens[:1])
+    return np.array([text.endswith("?"), text.endswith("."), *shares, opens_small])
 
 
 def cues_of(*texts):
@@ -53,13 +71,15 @@ def test_the_kernel_agrees_with_a_regular_expression():
     random = np.random.default_rng(0)
     texts = [
         "".join(pieces[place] for place in random.integers(len(pieces), size=size))
-        for size in random.integers(12, size=400)
+        for size in [*random.integers(12, size=400), *range(40, 100)]
     ]
-    wording = cues_of(*texts).wording
+    cues = cues_of(*texts)
+    wording = cues.wording
     for row, text in enumerate(marked_up(pl.Series(texts))):
         span = slice(*wording.indptr[row : row + 2])
         found = dict(zip(wording.indices[span], wording.data[span], strict=True))
         assert found == pytest.approx(slow_wording(text)), text
+        assert cues.style[-6:, row] == pytest.approx(slow_style_of_words(text)), text
 
 
 @pytest.mark.parametrize(

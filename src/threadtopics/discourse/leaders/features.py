@@ -6,6 +6,7 @@ import polars as pl
 from threadtopics.compiled import kernel
 from threadtopics.discourse.leaders.crf import check_parents
 from threadtopics.errors import InputError
+from threadtopics.offsets import offsets_of
 from threadtopics.text.words import SplitText
 from threadtopics.threads.trees import depth_first
 
@@ -81,15 +82,14 @@ def count_shared_words(parent: np.ndarray, root: np.ndarray, words: SplitText) -
     is_telling = (words.spellings.str.len_bytes() >= _TELLING_BYTES).to_numpy()
     if words.ids.size and not 0 <= words.ids.min() <= words.ids.max() < is_telling.size:
         raise InputError("Every word id needs a spelling.")
-    counts = np.zeros((parent.size, 4), np.int32)
+    counts, chosen = np.zeros((parent.size, 4), np.int32), is_telling.take(words.ids)
     _count_shared_words(
         # Siblings and trees stay together, so each parent's and each root's words are marked once.
         np.lexsort((parent, root)),
         parent,
         root,
-        np.require(words.offsets, np.int64, ["C", "W"]),
-        np.require(words.ids, np.int32, ["C", "W"]),
-        np.require(is_telling, np.uint8, ["C", "W"]),
+        offsets_of(words.sum_by_message(chosen)),
+        words.ids.compress(chosen).astype(np.uint32),
         np.full((is_telling.size, 3), -2, np.int32),
         counts,
     )
@@ -116,7 +116,6 @@ def _count_shared_words(
     root: np.ndarray,
     offsets: np.ndarray,
     ids: np.ndarray,
-    is_telling: np.ndarray,
     last_seen_in: np.ndarray,
     counts: np.ndarray,
 ) -> None:
@@ -133,7 +132,7 @@ def _count_shared_words(
         telling = in_parent = in_root = in_both = 0
         for token in range(offsets[message], offsets[message + 1]):
             word = ids[token]
-            counted = is_telling[word] & (last_seen_in[word, as_message] != message)
+            counted = last_seen_in[word, as_message] != message
             last_seen_in[word, as_message] = message
             from_parent = counted & (last_seen_in[word, as_parent] == above)
             from_root = counted & (last_seen_in[word, as_root] == top)

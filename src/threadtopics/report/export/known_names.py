@@ -8,7 +8,8 @@ import polars as pl
 from anyascii import anyascii
 
 from threadtopics.readers.checks.names_met import MENTIONS, field_words, names_people
-from threadtopics.text.clean import OPTIONAL_MARKS, rewrite_matching
+from threadtopics.text.clean import OPTIONAL_MARKS
+from threadtopics.text.strings import rewrite_matching
 from threadtopics.writing_systems import UNSPACED
 
 # Fields that say what a message is about, or where it is from.
