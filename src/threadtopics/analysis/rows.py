@@ -14,5 +14,7 @@ def messages_at(run: StoredRun, rows: np.ndarray, *columns: pl.Expr) -> pl.DataF
     found = []
     for group in np.split(rows, np.flatnonzero(np.diff(rows // ROW_GROUP_ROWS)) + 1):
         first, last = group[[0, -1]].tolist() if group.size else (0, -1)
-        found.append(messages[first : last + 1].collect()[group - first].select(*columns))
+        chosen = messages[first : last + 1].collect()[group - first].select(*columns)
+        # Until it is copied, a text keeps those that were read with it in memory.
+        found.append(chosen.with_columns(pl.col(pl.String) + ""))
     return pl.concat(found)

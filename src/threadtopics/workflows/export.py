@@ -77,14 +77,18 @@ def export(
 
         deposit = Deposit(run, Views.of(run, by, period, weight, baseline), as_names(allow))
         checks, withheld = deposit.checks, deposit.withheld
-        run, views, rows, notes = deposit.run, deposit.views, deposit.rows(), deposit.notes
-        rows = {name: run.titled(table) for name, table in rows.items()}
+        run, views, notes = deposit.run, deposit.views, deposit.notes
     elif allow:
         raise SettingError(f"Use {option('allow')} together with {option('anonymous', True)}.")
     else:
         views = Views.of(run, by or run.manifest.report_by, period, weight, baseline)
-        rows, notes = {"messages": run.by_topic().scan_messages()}, []
+        notes = []
     tables, missing = make_tables(run, views)
+    # Only now, so that a deposit's rows and the work on the tables are not in memory together.
+    if anonymous:
+        rows = {name: run.titled(table) for name, table in deposit.rows().items()}
+    else:
+        rows = {"messages": run.by_topic().scan_messages()}
     coding = coding_tables(run, anonymous=anonymous)
     if run.topic_map.definitions and not anonymous:
         from threadtopics.analysis.codebook import flat_codebook

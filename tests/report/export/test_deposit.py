@@ -170,6 +170,19 @@ def test_numbers_and_order_say_nothing_of_the_ids_or_the_input_order(run):
     assert_frame_equal(first, second)
 
 
+def test_a_deposit_is_the_same_however_few_rows_are_taken_at_once(run, tmp_path, monkeypatch):
+    choices = {"anonymous": True, "by": "community", "weight": "author"}
+    whole = run.export(tmp_path / "whole", **choices)
+    monkeypatch.setattr("threadtopics.report.export.safe_groups._ROWS_AT_ONCE", 37)
+    monkeypatch.setattr("threadtopics.report.export.word_use._MESSAGES_AT_ONCE", 501)
+    monkeypatch.setattr("threadtopics.store.files.spreadsheet._ROWS_AT_ONCE", 101)
+    in_parts = run.export(tmp_path / "parts", **choices)
+    assert in_parts.withheld == whole.withheld
+    assert "message_groups.csv" in whole.files
+    for name in whole.files:
+        assert (in_parts.path / name).read_bytes() == (whole.path / name).read_bytes(), name
+
+
 @pytest.mark.parametrize("by", ["Author", "username", "email", "thread_id", "parent_id"])
 def test_a_column_of_people_or_ids_is_refused(run, by, tmp_path):
     with pytest.raises(SettingError, match="could identify people"):

@@ -144,9 +144,14 @@ def author_numbers(run: StoredRun) -> np.ndarray:
             "The messages have no authors, so they cannot be weighted by author; name that column "
             f"with {option('author')} when fitting."
         )
+    return distinct_numbers(run.scan_messages().select(value="author"))
+
+
+def distinct_numbers(values: pl.LazyFrame) -> np.ndarray:
+    """For a column `value`, numbers from 0 that are equal where the values are. Null is -1."""
     # In the order of the hashes, which unlike that of the rows is always the same.
-    author = pl.col("author")
-    hashes = run.scan_messages().select(pl.when(author.is_not_null()).then(author.hash()))
-    ranks = hashes.drop_nulls().unique().sort("author").with_row_index().collect(engine="streaming")
-    ranked = hashes.join(ranks.lazy(), "author", "left", maintain_order="left")
+    value = pl.col("value")
+    hashes = values.select(pl.when(value.is_not_null()).then(value.hash()))
+    ranks = hashes.drop_nulls().unique().sort("value").with_row_index().collect(engine="streaming")
+    ranked = hashes.join(ranks.lazy(), "value", "left", maintain_order="left")
     return array_of(ranked.select(pl.col("index").cast(pl.Int32).fill_null(-1)))

@@ -3,8 +3,9 @@
 import copy
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,17 @@ from threadtopics.analysis.coding.draws import sample_table
 from threadtopics.analysis.columns import scan_values
 from threadtopics.analysis.shares.grouping import OTHER, Grouping, group_by_period
 from threadtopics.analysis.shares.transitions import DEEPEST
-from threadtopics.analysis.shares.weighting import author_numbers, has_authors, numbers
+from threadtopics.analysis.shares.weighting import (
+    author_numbers,
+    distinct_numbers,
+    has_authors,
+    numbers,
+)
 from threadtopics.errors import SettingError, option
 from threadtopics.readers.checks.names_met import MENTIONS, names_people
 from threadtopics.report.export.clearance import LEAST_SHARED, Clearance, Withheld
 from threadtopics.report.export.methods import model_numbers
-from threadtopics.report.export.safe_groups import pooled, relabelled
+from threadtopics.report.export.safe_groups import pooled, relabelled, spans_of
 from threadtopics.report.export.safe_words import safe_topics
 from threadtopics.report.export.tables import Views
 from threadtopics.store.stored_run import StoredRun
@@ -82,15 +88,22 @@ class Deposit:
         table = structure.select(
             pl.col("depth").clip(upper_bound=DEEPEST).cast(pl.Int8),
             pl.col(TOPIC_COLUMNS).cast(pl.Int16),
-        ).collect()
+        ).collect(engine="streaming")
         if periods := self.views.periods:
             table.insert_column(0, _names(periods).alias("period"))
-        content = table.select(pl.all().to_physical()).hash_rows().to_numpy()
-        thread = _numbered_by_content(self._thread, content)
-        people = {"thread": pl.Series(thread)}
+
+        def content(rows: slice) -> pl.Series:
+            return table[rows].select(pl.all().to_physical()).hash_rows()
+
+        people = {"thread": pl.Series(_numbered_by_content(self._thread, content))}
+
+        def with_thread(rows: slice) -> pl.Series:
+            return pl.DataFrame(
+                {"content": content(rows), "in": people["thread"][rows]}
+            ).hash_rows()
+
         if self.views.weight == "author" and self._author is not None:
-            content = pl.DataFrame([content, thread]).hash_rows().to_numpy()
-            author = _numbered_by_content(self._author + 1, content)
+            author = _numbered_by_content(self._author + 1, with_thread)
             people["author"] = pl.Series(author).set(pl.Series(self._author < 0), None)
         tables = {"messages": pl.DataFrame(people).hstack(table)}
         if groups := self.views.groups:
@@ -98,7 +111,7 @@ class Deposit:
             tables["message_groups"] = members.insert_column(len(people), _names(groups))
         if (sample := sample_table(self.run)) is not None:
             tables["coded_sample"] = tables["messages"][sample["row"]].hstack(sample.drop("row"))
-        return {name: each.sort(each.columns).lazy() for name, each in tables.items()}
+        return {name: _sorted(each).lazy() for name, each in tables.items()}
 
     def _pooled(self, grouping: Grouping, kind: str) -> Grouping:
         grouping, n_small = pooled(grouping, self._units)
@@ -192,15 +205,13 @@ def _writers(run: StoredRun, people_fields: list[str]) -> np.ndarray | None:
         return author_numbers(run)
     schema = run.scan_messages().collect_schema()
     columns = (
-        scan_values(run, name)[0].select(pl.col("value").rank("dense")).collect().to_series()
+        distinct_numbers(scan_values(run, name)[0])
         for name in sorted(people_fields)
         if schema.get(name) == pl.String
     )
-    filled = (column for column in columns if 2 * column.count() > len(column))
-    ranks = max(filled, key=pl.Series.n_unique, default=None)
-    if ranks is None or ranks.n_unique() < LEAST_SHARED:
-        return None
-    return (ranks.cast(pl.Int32) - 1).fill_null(-1).to_numpy()
+    filled = (column for column in columns if 2 * (column >= 0).sum() > column.size)
+    people = max(filled, key=np.ptp, default=None)
+    return people if people is not None and np.ptp(people) + 1 >= LEAST_SHARED else None
 
 
 def _names(grouping: Grouping) -> pl.Series:
@@ -208,8 +219,19 @@ def _names(grouping: Grouping) -> pl.Series:
     return names.gather(grouping.codes)
 
 
-def _numbered_by_content(unit: np.ndarray, content: np.ndarray) -> np.ndarray:
+def _numbered_by_content(unit: np.ndarray, content: Callable[[slice], pl.Series]) -> np.ndarray:
     """New numbers from 1, in an order that depends only on the hashes of each unit's rows."""
     sums = np.zeros(unit.max() + 1, np.uint64)
-    np.add.at(sums, unit, content)
-    return (np.argsort(np.argsort(sums, kind="stable")).astype(np.int32) + 1)[unit]
+    for rows in spans_of(unit.size):
+        np.add.at(sums, unit[rows], content(rows).to_numpy())
+    numbers = np.empty(sums.size, np.int32)
+    numbers[np.argsort(sums, kind="stable")] = np.arange(1, sums.size + 1, dtype=np.int32)
+    return numbers[unit]
+
+
+def _sorted(table: pl.DataFrame) -> pl.DataFrame:
+    """By all columns, of which `thread` is first. Sorting takes several times a table's memory."""
+    thread, n_parts = table["thread"], len(spans_of(table.height))
+    edges = np.linspace(0, thread.to_numpy().max(initial=0) + 1, n_parts + 1).astype(int).tolist()
+    parts = (table.filter((thread >= low) & (thread < high)) for low, high in pairwise(edges))
+    return pl.concat(part.sort(table.columns) for part in parts)

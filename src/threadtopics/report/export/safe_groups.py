@@ -7,6 +7,7 @@ import polars as pl
 
 from threadtopics.analysis.columns import HASHTAG_COLUMNS, as_text, scan_values
 from threadtopics.analysis.shares.grouping import MISSING, OTHER, STRAY_DATES, Grouping
+from threadtopics.analysis.shares.weighting import array_of
 from threadtopics.report.export.clearance import LEAST_SHARED, Clearance, Withheld
 from threadtopics.report.export.known_names import is_subject_field
 from threadtopics.store.stored_run import StoredRun
@@ -14,6 +15,7 @@ from threadtopics.store.stored_run import StoredRun
 _OUR_LABELS = (OTHER, MISSING, STRAY_DATES)
 # If this share of a column's labels may be names, so may the rest.
 _NAMES_SHARE = 1 / 3
+_ROWS_AT_ONCE = 250_000
 
 
 def pooled(grouping: Grouping, units: list[np.ndarray]) -> tuple[Grouping, int]:
@@ -69,22 +71,17 @@ def _range_labels(
     values, dtype = scan_values(run, by)
     if dtype.is_nested() or not any(" to " in name for name in grouping.names):
         return {}
-    text = values.select(as_text(pl.col("value"), dtype)).collect(engine="streaming").to_series()
-    amounts = text.cast(pl.Float64, strict=False)
-    if amounts.null_count() > text.null_count():
+    text = as_text(pl.col("value"), dtype)
+    amount = text.cast(pl.Float64, strict=False)
+    if array_of(values.select((text.is_not_null() & amount.is_null()).any()))[0]:
         return {}
-    table = pl.DataFrame({"amount": amounts, "group": grouping.codes})
-    size = len(grouping.names)
-    low_is_shared, high_is_shared = (
-        _is_shared(
-            table.select(pl.when(amount=bound.over("group")).then("group").fill_null(-1))
-            .to_series()
-            .to_numpy(),
-            units,
-            size,
-        )
-        for bound in (pl.min("amount"), pl.max("amount"))
-    )
+    amounts, codes, size = array_of(values.select(amount)), grouping.codes, len(grouping.names)
+
+    def is_shared(extreme: np.ufunc) -> np.ndarray:
+        extreme.at(bounds := np.full(size, np.nan), codes, amounts)
+        return _is_shared(np.where(amounts == bounds[codes], codes, -1), units, size)
+
+    low_is_shared, high_is_shared = is_shared(np.fmin), is_shared(np.fmax)
     places = [place for place, name in enumerate(grouping.names) if name not in _OUR_LABELS]
     labels = {}
     for rank, place in enumerate(places, 1):
@@ -105,7 +102,16 @@ def _is_shared(codes: np.ndarray, units: list[np.ndarray], size: int) -> np.ndar
     """For each code, whether enough of every kind of unit have it. -1 is no code, or no unit."""
     is_shared = np.ones(size, bool)
     for unit in units:
-        pairs = pl.DataFrame({"code": codes, "unit": unit})
-        distinct = pairs.filter(pl.col("code") >= 0, pl.col("unit") >= 0).unique()["code"]
-        is_shared &= np.bincount(distinct, minlength=size) >= LEAST_SHARED
+        found = pl.DataFrame({"code": codes[:0], "unit": unit[:0]})
+        for rows in spans_of(codes.size):
+            pairs = pl.DataFrame({"code": codes[rows], "unit": unit[rows]})
+            pairs = pairs.filter(pl.col("code") >= 0, pl.col("unit") >= 0)
+            found = pl.concat([found, pairs]).unique().group_by("code").head(LEAST_SHARED)
+        is_shared &= np.bincount(found["code"], minlength=size) >= LEAST_SHARED
     return is_shared
+
+
+def spans_of(n_rows: int) -> list[slice]:
+    """For work that takes too much memory to do on all rows at once. There is at least one."""
+    firsts = range(0, max(n_rows, 1), _ROWS_AT_ONCE)
+    return [slice(first, first + _ROWS_AT_ONCE) for first in firsts]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from threadtopics.analysis.rows import messages_at
 from threadtopics.analysis.shares.weighting import numbers
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.text.clean import own_words
@@ -72,18 +73,17 @@ class WordUse:
 
     @cached_property
     def _counts(self) -> pl.DataFrame:
-        # Threads are numbered by their hashes, so the first are a fair sample.
-        rows = np.argsort(numbers(self._run, "thread"), kind="stable")[:_SAMPLE_MESSAGES]
-        sample = (
-            self._run.scan_messages()
-            .select("text")
-            .with_row_index()
-            .filter(pl.col("index").is_in(pl.Series(rows, dtype=pl.UInt32).implode()))
-            .select(pl.col("text").str.head(_SAMPLE_CHARACTERS))
-            .collect(engine="streaming")
-        )
-        parts = [_uses(part["text"]) for part in sample.iter_slices(_MESSAGES_AT_ONCE)]
+        rows, text = self._sample(), pl.col("text").str.head(_SAMPLE_CHARACTERS)
+        batches = np.split(rows, range(_MESSAGES_AT_ONCE, rows.size, _MESSAGES_AT_ONCE))
+        parts = [_uses(messages_at(self._run, batch, text).to_series()) for batch in batches]
         return pl.concat(parts).group_by("word").sum()
+
+    def _sample(self) -> np.ndarray:
+        """Rising rows. Threads are numbered by their hashes, so the first are a fair sample."""
+        thread = numbers(self._run, "thread")
+        last = min(_SAMPLE_MESSAGES, thread.size) - 1
+        rows = np.flatnonzero(thread <= np.partition(thread, last)[last])
+        return np.sort(rows[np.argsort(thread[rows], kind="stable")[:_SAMPLE_MESSAGES]])
 
 
 def _uses(text: pl.Series) -> pl.DataFrame:

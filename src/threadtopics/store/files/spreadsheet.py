@@ -8,6 +8,7 @@ import polars as pl
 
 _FORMULA_START = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NEGATIVE_NUMBER = r"^-\d+(?:\.\d+)?$"
+_ROWS_AT_ONCE = 250_000
 
 
 def write_csv(frame: pl.DataFrame, target: Path | IO[bytes], *, header: bool = True) -> None:
@@ -17,14 +18,16 @@ def write_csv(frame: pl.DataFrame, target: Path | IO[bytes], *, header: bool = T
     makes Excel read UTF-8.
     """
     names = _as_text(pl.Series(frame.columns))
-    cells = pl.DataFrame(
-        [_cells(each).alias(name) for each, name in zip(frame, names, strict=True)]
-    )
     # Polars opens no path that is not UTF-8.
     with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
-        cells.write_csv(
-            file, include_header=header, include_bom=header, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"
-        )
+        for first in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
+            columns = zip(frame.slice(first, _ROWS_AT_ONCE), names, strict=True)
+            pl.DataFrame([_cells(each).alias(name) for each, name in columns]).write_csv(
+                file,
+                include_header=header and not first,
+                include_bom=header and not first,
+                datetime_format="%Y-%m-%dT%H:%M:%S%.fZ",
+            )
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
