@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -53,6 +54,11 @@ def test_a_clone_keeps_the_form_of_its_output():
     copy = clone(ThreadTopics(3).set_output(transform="polars").set_output())
     assert copy.fit_transform(TEXTS).shape == (len(TEXTS), 3)
     assert copy.transform(TEXTS[:3]).columns == ["topic_0", "topic_1", "topic_2"]
+
+
+def test_the_output_follows_scikit_learns_configuration(model):
+    with config_context(transform_output="pandas"):
+        assert isinstance(model.transform(TEXTS[:3]), pd.DataFrame)
 
 
 def test_nothing_needs_scikit_learn():

@@ -2,6 +2,7 @@
 
 import inspect
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -34,7 +35,7 @@ class ThreadTopics:
     """
 
     run_: Run
-    _output = "default"
+    _output: str | None = None
 
     @spelled_out
     def __init__(
@@ -218,11 +219,13 @@ class ThreadTopics:
         return np.nan_to_num(table, copy=False, nan=1 / table.shape[1])
 
     def _as_asked(self, table: np.ndarray, X: Inputs) -> Any:
-        """In the form that `set_output` chose."""
-        if self._output == "default":
+        """In the form that `set_output` chose, or else scikit-learn's `set_config`."""
+        sklearn = sys.modules.get("sklearn")
+        form = self._output or (sklearn.get_config()["transform_output"] if sklearn else "default")
+        if form == "default":
             return table
         names = self.get_feature_names_out().tolist()
-        if self._output == "polars":
+        if form == "polars":
             return pl.DataFrame(table, names, orient="row")
         import pandas as pd
 
