@@ -1,10 +1,7 @@
-"""Themes and splits: python -m benchmarks.themes levels|split|cost"""
+"""Themes and splits: python -m benchmarks.themes levels|split"""
 
 import argparse
-import time
-from collections.abc import Callable
 from typing import Any
-from unittest.mock import patch
 
 import polars as pl
 from sklearn.metrics import adjusted_mutual_info_score, normalized_mutual_info_score
@@ -59,41 +56,13 @@ def split(n_topics: int | None, seed: int) -> dict[str, Any]:
     }
 
 
-def cost(name: str, seed: int) -> dict[str, Any]:
-    """CPU seconds that a fit spends on finding, describing and reporting themes."""
-    from threadtopics.report.page import page
-    from threadtopics.workflows import fit, writing
-
-    spent = []
-
-    def timed(owner: Any, step: str, counts: Callable[..., bool] = lambda *_: True) -> Any:
-        function = getattr(owner, step)
-
-        def call(*arguments: Any) -> Any:
-            started, result = time.process_time(), function(*arguments)
-            spent.append((time.process_time() - started) * counts(*arguments))
-            return result
-
-        return patch.object(owner, step, call)
-
-    with (
-        timed(fit, "find_themes"),
-        timed(writing, "_theme_records"),
-        timed(page, "_figures", lambda run, *_: run.level == "theme"),
-    ):
-        started = time.process_time()
-        threadtopics.fit(path_of(name), seed=seed)
-        rest = time.process_time() - started - sum(spent)
-    return {"set": name, "themes": sum(spent), "the rest": rest, "added": sum(spent) / rest}
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["levels", "split", "cost"])
+    parser.add_argument("measure", choices=["levels", "split"])
     parser.add_argument("--sets", nargs="+", default=PLAIN)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
-    measure: Any = {"levels": levels, "split": split, "cost": cost}[options.measure]
+    measure: Any = {"levels": levels, "split": split}[options.measure]
     cases = [None, 22] if measure is split else options.sets
     rows = pl.DataFrame([measure(case, seed) for case in cases for seed in range(options.seeds)])
     show(options.measure, rows.group_by("set", maintain_order=True).mean())
