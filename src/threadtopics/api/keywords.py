@@ -80,7 +80,8 @@ class ModelKeywords(TypedDict, total=False):
     max_words: Annotated[int, About("Keep at most this many words.", "N", 100_000)]
     fold_words: Annotated[bool, About("Count the forms of a word as one.", default=True)]
     keep_boilerplate: Annotated[
-        bool, About("Count recurring passages, quotations, code and logs too.", default=False)
+        bool,
+        About("Count recurring passages, unmarked quotations, code and logs too.", default=False),
     ]
     hashtag_labels: Annotated[
         bool, About("Make hashtags a column of labels, not words.", default=False)
