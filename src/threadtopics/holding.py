@@ -1,8 +1,8 @@
 """A folder whose files stay in memory until something needs them on disk.
 
 For a few messages, writing and reading the stages' files takes longer than the stages do. Under a
-path from `held_folder`, `keep` and `fetch` pass values without a file. Any other use of such a
-path first writes all that is held, and from then on it is a path like any other.
+path from `held_folder`, `keep` and `fetch` pass values without a file. Opening such a path in any
+other way first writes all that is held, and from then on it is a path like any other.
 """
 
 import os

@@ -135,6 +135,9 @@ class Corpus:
 
     def batches(self, messages: int) -> Iterator["Corpus"]:
         """Consecutive runs of whole threads, of about this many messages each."""
+        if 0 < self.n_messages <= messages:
+            yield self
+            return
         cuts = np.searchsorted(self.thread_starts, np.arange(0, self.n_messages, messages))
         for first, stop in pairwise(np.unique(np.append(cuts, self.n_threads))):
             yield self.threads(first, stop)

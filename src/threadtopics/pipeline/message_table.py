@@ -18,6 +18,7 @@ from threadtopics.threads.spool import Spool, read_batch
 
 _IDS = ("id", "parent_id", "thread_id")
 _NOT_CARRIED = {*_IDS, "text", "tokens", "leader_probability"}
+_BLANK_LABELS = [pl.lit(None, dtype).alias(name) for name, dtype in LABEL_SCHEMA.items()]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class TablePart:
             "id",
             pl.when(~was_cut).then("parent_id"),
             self.thread_id,
-            *(pl.lit(None, dtype).alias(name) for name, dtype in LABEL_SCHEMA.items()),
+            *_BLANK_LABELS,
             "text",
             *(added[name]().alias(name) for name in self.added),
             *(as_type(batch, old, dtype).alias(new) for old, (new, dtype) in self.carried.items()),
@@ -111,7 +112,7 @@ class MessageTable:
                 path,
                 self._fate[span],
                 self._language[rows],
-                self._thread_names.gather(self._thread[rows]),
+                self._thread_names[self._thread[rows]],
                 inferred,
                 list(self._added),
                 self._carried,
@@ -133,8 +134,9 @@ def thread_names(spool: Spool, forest: Forest) -> pl.Series:
     tops = spool.take(rows, _IDS)
     is_orphan = pl.Series(np.isin(forest.fate[rows], (Fate.MISSING_PARENT, Fate.EXCLUDED)))
     given = [pl.col("thread_id")] if "thread_id" in tops.columns else []
-    names = tops.select(thread_id=pl.coalesce(*given, pl.when(is_orphan).then("parent_id"), "id"))
-    return names.to_series().gather(np.argsort(order))
+    absent = [pl.when(is_orphan).then("parent_id")] if is_orphan.any() else []
+    names = tops.select_seq(thread_id=pl.coalesce(*given, *absent, "id"))
+    return names.to_series()[np.argsort(order)]
 
 
 def _inferred_parents(spool: Spool, forest: Forest) -> tuple[pl.Series, np.ndarray]:

@@ -96,7 +96,7 @@ def read_batch(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame
             return pl.read_ipc(file if columns else file.read(), columns=present)
 
     def view(batch: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([batch[name] for name in columns or batch.columns if name in batch])
+        return batch[[name for name in columns if name in batch]] if columns else batch
 
     return fetch(path, read, view)
 

@@ -6,6 +6,7 @@ Opening a run imports this module, so the compiled parts are imported on first u
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,9 +80,12 @@ class RoleClassifier:
         """Acts by messages: the chances from each message alone."""
         from threadtopics.sparse import sum_rows
 
-        table = self.wording * np.float32(WORDING_STEP)
-        by_wording = sum_rows(table, cues.columns, cues.weights, cues.offsets)
+        by_wording = sum_rows(self._weights_of_wording, cues.columns, cues.weights, cues.offsets)
         return _softmax(by_wording.T + _scores(self.own, own))
+
+    @cached_property
+    def _weights_of_wording(self) -> np.ndarray:
+        return self.wording * np.float32(WORDING_STEP)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {_PREFIX + name: getattr(self, name) for name in _ARRAYS}
@@ -109,7 +113,7 @@ def likeliest_roles(chances: np.ndarray) -> np.ndarray:
 
 
 def role_names(places: np.ndarray) -> pl.Series:
-    return pl.Series("role", [*ROLES, None]).gather(places)
+    return pl.Series("role", [*ROLES, None])[places]
 
 
 def _scores(weights: np.ndarray, features: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from threadtopics.readers.tables.names import ROLE_KEYS
 
 SCHEMA = pl.Schema({"field": pl.String, "value": pl.String, "count": pl.Int64})
 MENTIONS = "(mentions)"
+_NO_NAMES = SCHEMA.to_frame()
 
 _PEOPLE = re.compile(
     r"author|user(?!.?agent)|handle|mention|sender|recipient|mail(?!er|ing)|account|acct|nick"
@@ -90,7 +91,7 @@ class NamesMet:
         self._waiting: defaultdict[str, list[str]] = defaultdict(list)
         self._columns: defaultdict[str, list[pl.Series]] = defaultdict(list)
         self._n_waiting = 0
-        self._parts = [SCHEMA.to_frame()]
+        self._parts = [_NO_NAMES]
 
     def add_table(self, table: pl.DataFrame) -> None:
         for column in table:
@@ -136,7 +137,7 @@ class NamesMet:
     def table(self) -> pl.DataFrame:
         """Each `field` and `value`, with its `count`. Nothing is held afterwards."""
         self._take_waiting()
-        table, self._parts = summed(self._parts), [SCHEMA.to_frame()]
+        table, self._parts = summed(self._parts), [_NO_NAMES]
         return table
 
     def _hold(self, field: str, values: Sequence[str]) -> None:

@@ -163,7 +163,7 @@ class TableMessages:
     def _links(
         self, given: dict[str, pl.Series], height: int, place: Callable[[int], str]
     ) -> dict[str, pl.Series]:
-        blank = pl.Series(dtype=pl.String).clear(height)
+        blank = pl.Series([None], dtype=pl.String).new_from_index(0, height)
         names = ["id", "parent_id", *(["thread_id"] if "thread_id" in given else [])]
         exact = exact_ids([given.get(name, blank) for name in names], place)
         columns = dict(zip(names, exact, strict=True))

@@ -59,6 +59,8 @@ def in_usual_columns(table: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     made |= _whole_text(names, cells)
     # What the user named stays as it is.
     made = {k: v for k, v in made.items() if k not in (reading.options.id, reading.options.text)}
+    if not made:
+        return table
     renamed = {name: displaced(name) for name in made.keys() & names}
     return table.drop(renamed.values(), strict=False).rename(renamed).with_columns(**made)
 
