@@ -8,8 +8,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from threadtopics.parallel import available_cores
+
 # The numbers of glibc's M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX, and their values.
 _MALLOC_OPTIONS = {-1: 128 * 2**20, -3: 32 * 2**20, -8: 1}
+# Of its options, a later one counts, so those that are set already come last.
+_POLARS_MALLOC = "_RJEM_MALLOC_CONF"
 
 
 @contextmanager
@@ -30,10 +34,13 @@ def owned_process() -> Iterator[None]:
 
 
 def _reuse_freed_memory() -> None:
-    """By default glibc hands each large array back to the system, and keeps a heap for each thread.
+    """The allocators of glibc and polars hand large arrays back to the system, and keep many heaps.
 
-    Getting the pages again takes a tenth of a fit, and one heap for all also needs less memory.
+    Getting the pages again takes a tenth of a fit, and fewer heaps also need less memory.
     """
+    heaps = max(available_cores() // 2, 1)
+    ours = f"narenas:{heaps},oversize_threshold:0,dirty_decay_ms:3000"
+    os.environ[_POLARS_MALLOC] = ",".join(filter(None, [ours, os.environ.get(_POLARS_MALLOC)]))
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         for option, value in _MALLOC_OPTIONS.items():
             mallopt(option, value)
