@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from unittest.mock import Mock
 
 import psutil
@@ -113,6 +114,19 @@ def test_a_signal_stops_both_processes_quietly(send, name, code):
     # The pipes close only when the child has ended too.
     assert command.communicate(timeout=30) == ("", "")
     assert command.returncode == code
+
+
+def test_ctrl_c_ends_the_wait_for_a_silent_pipe():
+    before = "signal.signal(signal.SIGINT, signal.default_int_handler)"
+    inside = "    from threadtopics import cli; cli.main()"
+    with start(inside, "inspect", "-", before=before) as command:
+        command.stdin.write("text\n" * 2**16)  # More than a pipe holds, so it is being read.
+        command.stdin.flush()
+        (child,) = psutil.Process(command.pid).children()
+        while child.status() != psutil.STATUS_SLEEPING:
+            time.sleep(0.01)
+        command.send_signal(signal.SIGINT)
+        assert command.wait(timeout=30) == 130
 
 
 def test_a_command_that_idles_at_the_limit_is_ended():

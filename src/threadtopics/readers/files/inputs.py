@@ -4,6 +4,7 @@ import glob
 import hashlib
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import zipfile
@@ -106,14 +107,22 @@ def _is_hidden(path: PurePath) -> bool:
 def _standard_input(stack: ExitStack) -> File:
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("Nothing is piped to standard input; pipe a file in, or give its path.")
+    _let_ctrl_c_end_waiting()
     return _spooled("standard input", sys.stdin.buffer, stack)
 
 
 def _pipe(path: Path, stack: ExitStack) -> File:
     if not path.is_fifo():
         raise InputError(f"{path} is not a file, a folder or a pipe; check the path.")
+    _let_ctrl_c_end_waiting()
     with path.open("rb") as stream:
         return _spooled(str(path), stream, stack)
+
+
+def _let_ctrl_c_end_waiting() -> None:
+    """As is usual in Python. Importing polars makes the system resume an interrupted read."""
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, True)
 
 
 def _spooled(name: str, stream: IO[bytes], stack: ExitStack) -> File:
