@@ -2,6 +2,7 @@ import errno
 import importlib.util
 import subprocess
 import sys
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from threadtopics.compiled import dispatchers
+from threadtopics.compiled import dispatchers, inline_kernel, kernel, unrolled_kernel, vector_kernel
 from threadtopics.threads.keys import stable_hash
 
 _HASH = """
@@ -52,8 +53,44 @@ def test_a_kernel_indexes_and_counts_as_python_does(order):
         function(*arrays)
         return [array.tolist() for array in arrays]
 
-    kernel = numba.njit(**dispatchers._OPTIONS)(_index_in_every_way)
-    assert results(kernel) == results(_index_in_every_way)
+    compiled = numba.njit(**dispatchers._OPTIONS)(_index_in_every_way)
+    assert results(compiled) == results(_index_in_every_way)
+
+
+class _Pair(NamedTuple):
+    values: np.ndarray
+    bounds: tuple
+
+
+@inline_kernel
+def _clipped(value, bounds):
+    return min(max(value, bounds[0]), bounds[1], 6)
+
+
+def _use_variables_in_every_way(pair, is_doubled, n_rounds, seen):
+    """Returns its last value, which is unset until the first round."""
+    older, newer = 0, 1
+    for step in range(-1, n_rounds):
+        last = _clipped(pair.values[step], pair.bounds)
+        older, newer = newer, older + newer
+        while older > 2:
+            older -= 2
+        seen[step] = (last * 2 if is_doubled else last**2) + older // 2 + newer % 3
+    return last
+
+
+@pytest.mark.parametrize("decorate", [kernel, unrolled_kernel, vector_kernel])
+@pytest.mark.parametrize("is_doubled", [False, True])
+def test_a_kernel_takes_uses_and_returns_values_as_python_does(
+    decorate, is_doubled, tmp_path, monkeypatch
+):
+    def results(function):
+        values = np.array([-3.0, 0.5, 9, 4, 5.5, 2])[::-1]
+        pair, seen = _Pair(values, (np.float32(-1), np.uint8(7))), np.zeros(6)
+        return function(pair, is_doubled, np.int16(5), seen), seen.tolist()
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert results(decorate(_use_variables_in_every_way)) == results(_use_variables_in_every_way)
 
 
 _KERNEL = """

@@ -48,9 +48,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function))
 
 
+def unrolled_kernel(function: Function) -> Function:
+    """Like `kernel`, for short loops that run faster unrolled. It takes longer to compile."""
+    return cast(Function, _Kernel(function, unrolls=True))
+
+
 def vector_kernel(function: Function) -> Function:
-    """Like `kernel`, for loops whose float sums may be reordered."""
-    return cast(Function, _Kernel(function, fastmath=_REORDER_FLOATS))
+    """Like `unrolled_kernel`, for loops whose float sums may be reordered."""
+    return cast(Function, _Kernel(function, unrolls=True, fastmath=_REORDER_FLOATS))
 
 
 def inline_kernel(function: Function) -> Function:

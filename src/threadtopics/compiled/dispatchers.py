@@ -22,7 +22,7 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,  # Counting references to arrays would slow the loops.
 }
 if _IS_TESTED:
-    from threadtopics.compiled.lean import LeanCompiler
+    from threadtopics.compiled.lean import LeanCompiler, UnrollingCompiler
 
     _OPTIONS["pipeline_class"] = LeanCompiler
 
@@ -31,8 +31,10 @@ def register_helper(function: Callable[..., Any]) -> None:
     register_jitable(**_OPTIONS)(function)
 
 
-def dispatcher_of(function: Callable[..., Any], **options: Any) -> Any:
+def dispatcher_of(function: Callable[..., Any], unrolls: bool = False, **options: Any) -> Any:
     options |= _OPTIONS | {"nogil": True}
+    if unrolls and _IS_TESTED:
+        options["pipeline_class"] = UnrollingCompiler
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No folder is writable for the cache.

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from threadtopics.compiled import kernel
+from threadtopics.compiled import kernel, unrolled_kernel
 from threadtopics.offsets import sum_runs
 from threadtopics.text.hashes import BASE, frequent, look_up
 from threadtopics.text.strings import rewrite_matching
@@ -157,7 +157,7 @@ def count_passages(text: SplitText, covered: np.ndarray) -> pl.DataFrame:
     return counts.with_columns(rewrite_matching(counts["passage"], UNSPACED, join_phrase))
 
 
-@kernel
+@unrolled_kernel
 def _hash_spans(
     words: np.ndarray, ids: np.ndarray, start: np.ndarray, stop: np.ndarray, hashes: np.ndarray
 ) -> None:

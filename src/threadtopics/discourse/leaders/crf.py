@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from threadtopics.compiled import kernel
+from threadtopics.compiled import unrolled_kernel
 from threadtopics.errors import InputError
 
 FOLLOWER, LEADER, UNLABELLED = 0, 1, -1
@@ -71,7 +71,7 @@ def check_parents(parent: np.ndarray) -> np.ndarray:
     return np.require(parent, np.int32, ["C", "W"])
 
 
-@kernel
+@unrolled_kernel
 def _down_and_up(
     parent: np.ndarray,
     potentials: np.ndarray,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
-from threadtopics.compiled import kernel
+from threadtopics.compiled import unrolled_kernel
 from threadtopics.errors import InputError
 from threadtopics.offsets import sum_runs
 from threadtopics.text.strings import is_unusual, rewrite_where, utf8_of
@@ -172,7 +172,7 @@ def _effects() -> np.ndarray:
     return np.array([each.ravel().astype(np.uint64) for each in effects])
 
 
-@kernel
+@unrolled_kernel
 def _read(
     data: np.ndarray,
     offsets: np.ndarray,

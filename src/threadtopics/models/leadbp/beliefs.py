@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import inline_kernel, kernel
+from threadtopics.compiled import inline_kernel, kernel, unrolled_kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.leadbp.evidence.source import FOLLOWER, LEADER
 from threadtopics.models.simd.lane_maths import exp, larger, largest, log
@@ -155,7 +155,7 @@ def _normalise(row: np.ndarray) -> np.float32:
     return whole
 
 
-@kernel
+@unrolled_kernel
 def _keep_two(beliefs: np.ndarray, topics: np.ndarray, roles: np.ndarray) -> None:
     for message in range(beliefs.shape[0]):
         own = beliefs[message]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import kernel
+from threadtopics.compiled import kernel, unrolled_kernel
 from threadtopics.corpus.corpus import Corpus
 from threadtopics.models.leadbp.linear_algebra import Sparse
 from threadtopics.offsets import offsets_of, sum_runs
@@ -101,7 +101,7 @@ def pool_words(corpus: Corpus, document_of: np.ndarray) -> Documents:
     )  # fmt: skip
 
 
-@kernel
+@unrolled_kernel
 def _number_documents(
     thread_starts: np.ndarray,
     parent: np.ndarray,
@@ -154,7 +154,7 @@ def _cut_branches(
         n_documents += is_cut
 
 
-@kernel
+@unrolled_kernel
 def _pool_words(
     message_starts: np.ndarray,
     messages: np.ndarray,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import kernel
+from threadtopics.compiled import unrolled_kernel
 from threadtopics.models.simd.lanes import (
     LANES,
     filled,
@@ -145,7 +145,7 @@ def _settle(
     return clusters
 
 
-@kernel
+@unrolled_kernel
 def _multiply_twice(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadtopics.compiled import inline_kernel, kernel
+from threadtopics.compiled import inline_kernel, unrolled_kernel
 from threadtopics.corpus.corpus import Corpus
 
 
@@ -60,7 +60,7 @@ def propagate(
     return beliefs.posterior, np.clip(beliefs.shift, 0, 1)
 
 
-@kernel
+@unrolled_kernel
 def _propagate(
     thread_starts: np.ndarray,
     tree: _Tree,

@@ -9,6 +9,7 @@ Numba's cache of a sampler does not notice an edit here or in draws.py: delete `
 """
 
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,7 @@ def _as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: _Lanes)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
+    data = context.data_model_manager[array_type].get(builder, array, "data")
     vector = ir.VectorType(context.get_data_type(array_type.dtype), LANES)
     return builder.gep(data, [start]), vector
 
@@ -207,12 +208,12 @@ def prefetch(typing: Any, row: Any) -> Any:
     """Start bringing a row into the cache. Waiting for rows is a sampler's largest cost."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        array = context.make_array(row)(context, builder, values[0])
+        field = partial(context.data_model_manager[row].get, builder, values[0])
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        steps = cgutils.intp_t(0), array.nitems, cgutils.intp_t(LANES)
+        steps = cgutils.intp_t(0), field("nitems"), cgutils.intp_t(LANES)
         with cgutils.for_range_slice(builder, *steps) as (start, _):
-            address = builder.bitcast(builder.gep(array.data, [start]), cgutils.voidptr_t)
+            address = builder.bitcast(builder.gep(field("data"), [start]), cgutils.voidptr_t)
             # To read, to keep in every level of cache, as data.
             builder.call(fetch, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
 
