@@ -1,6 +1,6 @@
 """Give every message its topic, block by block, with the model frozen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -101,11 +101,13 @@ class Labels:
         counts = np.bincount(self._basis(slice(None)), minlength=BASES.index("unlike"))
         return dict(zip(BASES, counts.tolist(), strict=False))
 
-    def columns(self, rows: slice, ids: np.ndarray) -> pl.DataFrame:
+    def columns(self, rows: slice, ids: np.ndarray, themes: Mapping[int, int]) -> pl.DataFrame:
         """The label columns of messages.parquet, where group g is the topic `ids[g]`."""
+        group = self._by_row["group"][rows]
         return pl.DataFrame(
             {
-                "topic": _topics(self._by_row["group"][rows], ids),
+                "topic": _topics(group, ids),
+                "theme": _topics(group, np.array([themes[topic] for topic in ids.tolist()])),
                 "probability": self._by_row["probability"][rows],
                 "leader_probability": self._by_row["leader"][rows],
                 "shift_probability": self._by_row["shift"][rows],

@@ -73,8 +73,8 @@ def labelled_messages(
     table: MessageTable, labels: Labels, ids: np.ndarray, themes: Mapping[int, int]
 ) -> pl.DataFrame:
     """What `write_labelled` writes, in memory."""
-    shared = table.schema.names(), themes
-    return pl.concat(_labelled(item, shared) for item in _beside_labels(table, labels, ids))
+    items = _beside_labels(table, labels, ids, themes)
+    return pl.concat(_labelled(item, table.schema.names()) for item in items)
 
 
 def write_labelled(
@@ -90,11 +90,11 @@ def write_labelled(
 
     The tables that it gives back are left to `write_summary` or `write_held`.
     """
-    items = _beside_labels(batches, labels, ids)
+    items = _beside_labels(batches, labels, ids, themes)
     with progress("Writing", labels.n_messages) as advance:
 
         def counted() -> Iterator[tuple[pl.DataFrame, bytes]]:
-            for batch, lines in workers.map(_labelled_with_csv, items, (schema.names(), themes)):
+            for batch, lines in workers.map(_labelled_with_csv, items, schema.names()):
                 yield batch, lines
                 advance(batch.height)
 
@@ -105,24 +105,25 @@ def write_labelled(
 
 
 def _beside_labels(
-    batches: Iterable[pl.DataFrame | TablePart], labels: Labels, ids: np.ndarray
+    batches: Iterable[pl.DataFrame | TablePart],
+    labels: Labels,
+    ids: np.ndarray,
+    themes: Mapping[int, int],
 ) -> Iterator[_ToLabel]:
     first = 0
     for batch in batches:
         rows = slice(first, first := first + batch.height)
-        yield batch, labels.columns(rows, ids), rows.start == 0
+        yield batch, labels.columns(rows, ids, themes), rows.start == 0
 
 
-def _labelled(item: _ToLabel, shared: tuple[list[str], Mapping[int, int]]) -> pl.DataFrame:
-    (part, columns, _), (names, themes) = item, shared
-    batch = (part.collect() if isinstance(part, TablePart) else part).with_columns(columns)
-    return batch.with_columns(theme=theme_of(pl.col("topic"), themes))[names]
+def _labelled(item: _ToLabel, names: list[str]) -> pl.DataFrame:
+    part, columns, _ = item
+    batch = part.collect() if isinstance(part, TablePart) else part
+    return pl.DataFrame([(columns if name in columns else batch)[name] for name in names])
 
 
-def _labelled_with_csv(
-    item: _ToLabel, shared: tuple[list[str], Mapping[int, int]]
-) -> tuple[pl.DataFrame, bytes]:
-    return with_csv(_labelled(item, shared), is_first=item[2])
+def _labelled_with_csv(item: _ToLabel, names: list[str]) -> tuple[pl.DataFrame, bytes]:
+    return with_csv(_labelled(item, names), is_first=item[2])
 
 
 def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:
