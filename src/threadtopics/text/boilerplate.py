@@ -23,6 +23,7 @@ _EDGE_WORDS, _EDGE_THREAD_SHARE, _EDGE_USE_SHARE = 3, 0.02, 0.7
 _LEAST_OWN_WORDS = 2
 # A reply that is wholly a recurring passage is a notice, and no opinion, from this length.
 _NOTICE_WORDS = 25
+_NO_PASSAGES = pl.DataFrame(schema={"passage": pl.String, "count": pl.get_index_type()})
 _SHOWN_WORDS = 30
 _KINDS = {"line": 1, "run": 3, "opening": 5, "closing": 7}
 
@@ -148,6 +149,8 @@ class Passages:
 
 def count_passages(text: SplitText, covered: np.ndarray) -> pl.DataFrame:
     """Each covered `passage` of a line, by its first words, and its `count`."""
+    if not covered.any():
+        return _NO_PASSAGES
     opens = covered & (text.opens_line | ~np.append(False, covered)[:-1])
     words = pl.DataFrame(
         {"passage": opens[covered].cumsum(), "word": text.spellings.gather(text.ids[covered])}
