@@ -19,11 +19,15 @@ _PASSAGES_SHOWN = 10
 def total_table(folder: Path, n_blocks: int, name: str, *keys: str) -> pl.DataFrame:
     """The blocks' tables of this name, summed over equal keys."""
     tables: list[pl.DataFrame] = []
+
+    def summed() -> pl.DataFrame:
+        return pl.concat(tables, rechunk=True).group_by(keys).sum()
+
     for stored in _columns(folder, n_blocks, name):
         tables.append(table_from_array(stored))
         if sum(table.height for table in tables[1:]) > _ROWS_AT_ONCE:
-            tables = [pl.concat(tables).group_by(keys).sum()]
-    return pl.concat(tables).group_by(keys).sum()
+            tables = [summed()]
+    return summed()
 
 
 def find_repeats(folder: Path, n_blocks: int, name: str) -> Repeats:

@@ -1,6 +1,7 @@
 """From the input to a corpus in blocks on disk, in stages that can be resumed."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,11 +17,13 @@ from threadtopics.embeddings.space import VectorSpace
 from threadtopics.execution.resources import check_disk
 from threadtopics.execution.scratch import Scratch, temporary_scratch
 from threadtopics.execution.workers import Workers
+from threadtopics.parallel import beside
 from threadtopics.pipeline import counting, encoding, linking
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.block_files import BlockFiles
 from threadtopics.store.files.layout import CORPUS
 from threadtopics.store.files.packed import load_packed, save_packed
+from threadtopics.text.language import stop_evidence
 from threadtopics.text.phrases import Phrase, find_phrases
 from threadtopics.text.rules import TextSettings
 from threadtopics.text.vocabulary import Vocabulary, build_vocabulary, grown_vocabulary
@@ -86,9 +89,11 @@ def prepare(
 ) -> Prepared:
     """`words` is the vocabulary to use, or the settings from which to build one."""
     is_applied = isinstance(words, Vocabulary)
-    linked = scratch.stage(
-        "linked", lambda: linking.link(inputs, read, scratch, workers, is_applied=is_applied)
-    )
+    # Every worker would otherwise wait while the first of them reads the word lists.
+    with nullcontext() if is_applied or workers.jobs == 1 else beside(stop_evidence):
+        linked = scratch.stage(
+            "linked", lambda: linking.link(inputs, read, scratch, workers, is_applied=is_applied)
+        )
     return build_corpus(linked, words, detector, roles, scratch, workers)
 
 

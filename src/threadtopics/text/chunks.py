@@ -49,9 +49,11 @@ def lay_out_words(
     firsts = offsets_of(sizes)
     if not firsts[-1] == ids.size == kinds.size or starts[-1] != chunk_ids.size:
         raise ValueError("the tokens are not those of the chunks")
-    most = int(sizes.take(chunk_ids).sum())
+    most = int(np.bincount(chunk_ids, minlength=sizes.size) @ sizes)
     words, flags = np.empty(most, np.int32), np.empty((4, most), bool)
     offsets = np.zeros_like(starts)
+    # Numba checks every signed index for whether it counts from the end.
+    chunk_ids, firsts = chunk_ids.astype(np.uint32), firsts.astype(np.uint32)
     _lay_out(chunk_ids, starts, firsts, ids, kinds, words, offsets, flags)
     return words[: offsets[-1]], offsets, *flags[:, : offsets[-1]]
 
@@ -128,13 +130,13 @@ def _lay_out(
     offsets: np.ndarray,
     flags: np.ndarray,
 ) -> None:
-    used = 0
+    used = np.uint64(0)
     for message in range(starts.size - 1):
         # Cleaning may have taken the mark at the end, so a paste also ends with its message.
         follows_word, opens_line, pasted = False, True, False
         for place in range(starts[message], starts[message + 1]):
-            chunk = chunk_ids[place]
-            for token in range(firsts[chunk], firsts[chunk + 1]):
+            chunk = chunk_ids[np.uint64(place)]
+            for token in range(firsts[chunk], firsts[chunk + np.uint32(1)]):
                 kind = kinds[token]
                 # A pause is written too, and then overwritten, which spares a branch.
                 words[used] = ids[token]
@@ -142,7 +144,7 @@ def _lay_out(
                 flags[1, used] = kind == GIVEN
                 flags[2, used] = opens_line
                 flags[3, used] = pasted
-                used += kind < PAUSE
+                used += np.uint64(kind < PAUSE)
                 follows_word = kind == WORD
                 opens_line = (kind == LINE_END) | (opens_line & (kind >= PAUSE))
                 pasted = (kind == OPENS_PASTE) | (pasted & (kind != CLOSES_PASTE))

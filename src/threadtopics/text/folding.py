@@ -136,10 +136,10 @@ def _stemmed(keys: pl.Series, algorithm: str) -> pl.DataFrame:
 
 def _without_affixes(keys: pl.LazyFrame, affixes: list[tuple[str, str]]) -> pl.LazyFrame:
     key = pl.col("key")
+    any_affix = "|".join(pattern for pattern, _ in affixes)
+    affixed = keys.filter(key.str.contains(any_affix), ~key.is_in(_NOT_PLURALS)).cache()
     forms = pl.concat(
-        keys.filter(key.str.contains(pattern), ~key.is_in(_NOT_PLURALS)).select(
-            "key", base=key.str.replace(pattern, base)
-        )
+        affixed.filter(key.str.contains(pattern)).select("key", base=key.str.replace(pattern, base))
         for pattern, base in affixes
     ).unique()
     forms = forms.join(keys.select(base="key", count="count"), on="base", how="left")

@@ -158,9 +158,12 @@ def _evidence(text: SplitText) -> np.ndarray:
     spellings = text.spellings
     evidence = np.zeros((len(spellings), len(languages())), np.float32)
     numbers = {code: number for number, code in enumerate(languages())}
-    listed, amounts = _stop_evidence().rows_of(text.facts["plain"])
+    listed, amounts = stop_evidence().rows_of(text.facts["plain"])
     evidence[listed] = amounts
-    _add_matches(evidence, spellings, np.arange(len(spellings)), "spelling", _SPELLING, numbers)
+    # Few words match any, and one search for all of the patterns costs as much as for two.
+    any_spelling = "|".join(each.spelling for each in languages().values() if each.spelling)
+    telling = spellings.str.contains(any_spelling).arg_true().to_numpy()
+    _add_matches(evidence, spellings, telling, "spelling", _SPELLING, numbers)
     special = is_unusual(spellings).arg_true().to_numpy()
     if not special.size:
         return evidence
@@ -169,7 +172,8 @@ def _evidence(text: SplitText) -> np.ndarray:
     # A lone Greek or Cyrillic letter is a symbol, or part of a face.
     is_long = (words.str.len_chars() > 1).to_numpy()
     for number, name in enumerate(scripts):
-        codes = [code for code, each in languages().items() if name in each.script.upper().split()]
+        if not (codes := _written_in().get(name)):
+            continue
         in_script = script_of == number
         if name != "LATIN":
             telling = special[in_script & (is_long | (name in ("CJK", "HANGUL")))]
@@ -180,11 +184,21 @@ def _evidence(text: SplitText) -> np.ndarray:
 
 
 @_once
-def _stop_evidence() -> WordTable:
+def stop_evidence() -> WordTable:
     """Stop words by languages."""
     lists = stop_lists().with_columns(language_numbers(stop_lists()["language"])).drop_nulls()
     evidence = lists["evidence"].to_numpy().astype(np.float32)
     return WordTable(lists["word"], lists["language"].to_numpy(), evidence, len(languages()))
+
+
+@cache
+def _written_in() -> dict[str, list[str]]:
+    """The codes of the languages of each script, by its name in Unicode."""
+    codes: dict[str, list[str]] = {}
+    for code, language in languages().items():
+        for script in language.script.upper().split():
+            codes.setdefault(script, []).append(code)
+    return codes
 
 
 def _add_matches(
@@ -197,14 +211,10 @@ def _add_matches(
 ) -> None:
     """Test some spellings against the pattern named `sign` of each language that has one."""
     patterns = {code: getattr(languages()[code], sign) for code in columns}
-    if patterns := {code: pattern for code, pattern in patterns.items() if pattern}:
-        # Few words match any, and one search for all of the patterns costs as much as for two.
-        rows = rows[spellings.gather(rows).str.contains("|".join(patterns.values())).to_numpy()]
-    if patterns and rows.size:
-        tests = {code: pl.first().str.contains(each) for code, each in patterns.items()}
-        matches = spellings.gather(rows).to_frame().select(**tests).to_numpy()
-        matched, pattern = np.nonzero(matches)
-        evidence[rows[matched], np.array([columns[code] for code in patterns])[pattern]] += weight
+    tests = {code: pl.first().str.contains(each) for code, each in patterns.items() if each}
+    if tests and rows.size:
+        for matches in spellings.gather(rows).to_frame().select(**tests):
+            evidence[rows[matches.to_numpy()], columns[matches.name]] += weight
 
 
 def _scripts(letters: pl.Series) -> tuple[np.ndarray, np.ndarray]:
