@@ -1,3 +1,4 @@
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -29,3 +30,10 @@ def test_a_table_gives_the_rows_of_the_words_that_it_has():
     assert found.tolist() == [0, 2, 3]
     assert rows.tolist() == [[0, 6, 0], [5, 0, 7], [0, 6, 0]]
     assert WordTable(words[:0], 0, np.array([]), 1).rows_of(words)[0].size == 0
+
+
+def test_a_pickled_table_works_where_words_have_other_hashes(monkeypatch):
+    words, usual = pl.Series(["rye", "oat"]), pl.Series.hash
+    pickled = pickle.dumps(WordTable(words, 0, np.array([5, 6]), 1))
+    monkeypatch.setattr(pl.Series, "hash", lambda series: usual(series, seed=7))
+    assert pickle.loads(pickled).rows_of(words)[1].tolist() == [[5], [6]]

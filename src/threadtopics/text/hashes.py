@@ -42,6 +42,11 @@ class WordTable:
         self._hashes, rows = np.unique(words.hash().to_numpy(), return_inverse=True)
         self._rows = np.zeros((self._hashes.size, width), values.dtype)
         self._rows[rows, columns] = values
+        self._given = words, columns, values, width
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A copy hashes its words anew, as another release of polars gives other hashes."""
+        return WordTable, self._given
 
     def rows_of(self, words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
         """The places of the words that it has, and their rows."""
