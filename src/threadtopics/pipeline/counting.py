@@ -1,5 +1,6 @@
 """Sum over the blocks what each one found in its text."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from threadtopics.pipeline.encoding import Repeats, table_from_array, words_path
+from threadtopics.store.files.arrays import json_from_array
 from threadtopics.store.files.packed import load_packed
 from threadtopics.text.hashes import frequent
 from threadtopics.text.language import language_codes
@@ -48,19 +50,23 @@ def languages_by_row(folder: Path, n_blocks: int, n_messages: int) -> np.ndarray
 def language_counts(language: np.ndarray) -> dict[str, int]:
     """The number of messages in each language, commonest first."""
     numbers, counts = np.unique(language, return_counts=True)
-    pairs = zip(language_codes(numbers).fill_null("unknown"), counts.tolist(), strict=True)
+    names = [code or "unknown" for code in language_codes(numbers).to_list()]
+    pairs = zip(names, counts.tolist(), strict=True)
     return dict(sorted(pairs, key=lambda pair: -pair[1]))
 
 
 def boilerplate_ledger(folder: Path, n_blocks: int) -> dict[str, Any]:
     """What was set aside, and the commonest of the recurring passages."""
-    reasons = total_table(folder, n_blocks, "set_aside", "reason").filter(pl.col("words") > 0)
-    passages = total_table(folder, n_blocks, "passages", "passage")
-    passages = passages.sort("count", "passage", descending=[True, False]).head(_PASSAGES_SHOWN)
-    return {
-        "set_aside": {row.pop("reason"): row for row in reasons.sort("reason").to_dicts()},
-        "passages": passages.to_dicts(),
-    }
+    set_aside: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for stored in _columns(folder, n_blocks, "set_aside"):
+        for reason, counts in json_from_array(stored).items():
+            set_aside[reason].update(counts)
+    passages = []
+    if "recurring_passages" in set_aside:
+        table = total_table(folder, n_blocks, "passages", "passage")
+        table = table.sort("count", "passage", descending=[True, False])
+        passages = table.head(_PASSAGES_SHOWN).to_dicts()
+    return {"set_aside": dict(sorted(set_aside.items())), "passages": passages}
 
 
 def _columns(folder: Path, n_blocks: int, name: str) -> Iterator[np.ndarray]:

@@ -18,6 +18,7 @@ from threadtopics.offsets import offsets_of
 from threadtopics.pipeline.linking import read_partition
 from threadtopics.progress import progress
 from threadtopics.store.block_files import block_path, save_block
+from threadtopics.store.files.arrays import json_to_array
 from threadtopics.store.files.packed import load_packed, save_packed
 from threadtopics.text.boilerplate import count_passages
 from threadtopics.text.hashes import look_up
@@ -185,17 +186,16 @@ def _save_sorted(
     if job.first_new_row:
         is_new = text.by_token(split["row"] >= job.first_new_row)
         masks = {reason: mask & is_new for reason, mask in masks.items()}
-    set_aside = [
-        (reason, np.count_nonzero(text.sum_by_message(mask)), np.count_nonzero(mask))
+    set_aside = {
+        reason: {"messages": int((text.sum_by_message(mask) > 0).sum()), "words": int(n_words)}
         for reason, mask in masks.items()
-    ]
-    tables = {
-        "passages": count_passages(text, tokens.set_aside["recurring_passages"]),
-        "set_aside": pl.DataFrame(set_aside, ["reason", "messages", "words"], orient="row"),
+        if (n_words := np.count_nonzero(mask))
     }
+    tables = {"passages": count_passages(text, tokens.set_aside["recurring_passages"])}
     if job.counts_words:
         tables["words"] = count_words(text, tokens.kept, learned.rules.language_of(threads))
     arrays = {name: table_to_array(table) for name, table in tables.items()}
+    arrays["set_aside"] = json_to_array(set_aside)
     # All that `encode_block` needs, so that it need not read every token again.
     arrays |= split
     n_kept = text.sum_by_message(tokens.kept)
