@@ -16,14 +16,14 @@ from threadtopics.pipeline.chat_links import inherit_chat_weights
 from threadtopics.pipeline.message_table import MessageTable, as_type, common_types, thread_names
 from threadtopics.pipeline.updating.arrivals import find_arrivals
 from threadtopics.readers.contract import NUMBERED, ReadOptions
-from threadtopics.store.messages import ROW_GROUP_ROWS
+from threadtopics.store.messages import LABEL_SCHEMA, ROW_GROUP_ROWS
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.text.language import UNKNOWN, language_codes
 from threadtopics.threads.forest import Fate, Forest, build_forest
 from threadtopics.threads.ledger import REPAIRED, Ledger
 from threadtopics.threads.trees import kept_parents
 
-_LINK_COLUMNS = ("id", "parent_id", "thread_id", "source", "text", *addressees.COLUMNS)
+_LINK_COLUMNS = ("id", "parent_id", "thread_id", "source", "text")
 
 
 class Joined:
@@ -151,7 +151,7 @@ class Joined:
         ]
 
     def _old_and_new(self) -> Iterator[pl.DataFrame]:
-        yield from self._old(self._run.scan_messages())
+        yield from self._old(self._run.scan_messages().drop("thread_id", *LABEL_SCHEMA))
         first = 0
         for part in self._table:
             is_new = self._arrivals.is_new[first : (first := first + part.height)]
@@ -163,7 +163,9 @@ class Joined:
         for first in range(0, self.n_old, ROW_GROUP_ROWS):
             batch = messages.slice(first, ROW_GROUP_ROWS).collect()
             here = filled.filter(pl.col("row").is_between(first, first + batch.height, "left"))
-            yield batch.with_columns(batch["text"].scatter(here["row"] - first, here["text"]))
+            if here.height:
+                batch = batch.with_columns(batch["text"].scatter(here["row"] - first, here["text"]))
+            yield batch
 
     def _rows_to_link(self) -> Iterator[pl.DataFrame]:
         """With the parents that they were given when linked, such as the inferred ones of chat."""
@@ -172,10 +174,9 @@ class Joined:
         parents = ids.gather(self._run.scan_structure().select("parent_row").collect().to_series())
         # Threads without ids are ordered by their text. The same order keeps the blocks alike.
         numbered = pl.lit(bool(self._is_numbered.any())).alias(NUMBERED)
+        names = _LINK_COLUMNS + (addressees.COLUMNS if linking.is_chat(self.of_input) else ())
         first = 0
-        for batch in self._old(
-            messages.select(n for n in _LINK_COLUMNS if n in messages.collect_schema())
-        ):
+        for batch in self._old(messages.select(n for n in names if n in messages.collect_schema())):
             linked = parents[first : (first := first + batch.height)]
             yield batch.with_columns(numbered, parent_id=linked.fill_null(batch["parent_id"]))
 
