@@ -22,6 +22,14 @@ def test_the_main_axes_are_those_of_an_exact_svd():
     np.testing.assert_allclose(axes @ axes.T, right[1:4].T @ right[1:4], atol=0.005)
 
 
+def test_unused_columns_lie_on_no_axis_and_change_none():
+    narrow = Sparse(MATRIX.starts, MATRIX.words, MATRIX.weights, MATRIX.n_words)
+    wide = narrow._replace(columns=3 * narrow.columns, n_columns=3 * narrow.n_columns)
+    (axes, _), (spread, _) = (main_axes([m], 3, np.random.default_rng(0)) for m in (narrow, wide))
+    assert not spread[np.arange(len(spread)) % 3 > 0].any()
+    np.testing.assert_allclose(spread[::3] @ spread[::3].T, axes @ axes.T, atol=0.005)
+
+
 def test_a_sweep_matches_plain_python():
     clusters = np.random.default_rng(0).integers(18, size=MATRIX.n_documents)
     clustering = Clustering(MATRIX, clusters, 18, Tuning())

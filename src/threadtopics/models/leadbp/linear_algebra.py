@@ -68,7 +68,14 @@ def main_axes(
     """
     parts = [part.checked() for part in parts]
     shape = max(part.n_columns for part in parts), padded(n_axes + _SPARE_AXES)
-    basis = random.random(shape, np.float32) - np.float32(0.5)
+    basis, is_used = random.random(shape, np.float32), np.zeros(shape[0], bool)
+    for part in parts:
+        is_used[part.columns] = True
+    # A few threads, such as an update's, use little of the vocabulary. The rest lies on no axis.
+    if is_narrowed := 0 < 2 * is_used.sum() < is_used.size:
+        place = np.cumsum(is_used, dtype=np.uint32) - np.uint32(1)
+        basis, parts = basis[is_used], [p._replace(columns=place[p.columns]) for p in parts]
+    basis -= np.float32(0.5)
 
     def stepped(columns: np.ndarray) -> np.ndarray:
         dense = padded_copy(columns, np.float32)
@@ -85,7 +92,11 @@ def main_axes(
         powers = np.maximum(powers, powers[-1] * 1e-7 + 1e-30)
         basis = basis @ (axes / np.sqrt(powers)).astype(np.float32)
     kept = slice(-n_axes - 1, -1)
-    return basis[:, kept], (powers[kept] ** 0.25).astype(np.float32)
+    places = basis[:, kept]
+    if is_narrowed:
+        places = np.zeros((is_used.size, n_axes), np.float32)
+        places[is_used] = basis[:, kept]
+    return places, (powers[kept] ** 0.25).astype(np.float32)
 
 
 def k_means(
