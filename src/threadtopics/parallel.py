@@ -61,11 +61,11 @@ def ordered_map(
 
 
 @contextmanager
-def beside(task: Callable[[], object]) -> Iterator[None]:
+def beside(task: Callable[[], Result]) -> Iterator[Future[Result]]:
     """Do a short task on another thread during the block, which ends only when the task has."""
     with ThreadPoolExecutor(1) as thread:
         taken = deque([thread.submit(task)])
-        yield
+        yield taken[0]
         _take_result(taken)
 
 

@@ -15,8 +15,12 @@ from threadtopics.store.files.spreadsheet import write_csv
 def test_a_table_is_written_whole_once_it_proves_too_large(long_from, tmp_path, monkeypatch):
     monkeypatch.setattr(messages, "_MOST_HELD_BYTES", 1_000)
     table = pl.DataFrame({"text": [f"{n}" * (50 if n >= long_from else 1) for n in range(100)]})
-    assert not messages.hold_or_write(tmp_path, "all", table.iter_slices(10), table.schema, 100)
-    assert_frame_equal(pl.read_parquet(tmp_path / "all"), table)
+    parts = enumerate(table.iter_slices(10))
+    files = messages.MessageFiles(tmp_path, table.height)
+    files.add_messages((messages.with_csv(part, is_first=not n) for n, part in parts), table.schema)
+    assert not files.held
+    assert_frame_equal(pl.read_parquet(tmp_path / "messages.parquet"), table)
+    assert_frame_equal(pl.read_csv(tmp_path / "messages.csv", infer_schema=False), table)
 
 
 def test_a_run_is_the_same_whether_its_tables_were_held_or_read_back(tmp_path, monkeypatch):
@@ -29,7 +33,7 @@ def test_a_run_is_the_same_whether_its_tables_were_held_or_read_back(tmp_path, m
     threadtopics.fit(posts, 3).save(tmp_path / "held")
     monkeypatch.setattr(messages, "_MOST_HELD_BYTES", 0)
     threadtopics.fit(posts, 3).save(tmp_path / "read")
-    for name in ("report.html", "topics.csv", "messages.csv"):
+    for name in ("report.html", "topics.csv", "messages.csv", "manifest.json"):
         assert (tmp_path / "held" / name).read_bytes() == (tmp_path / "read" / name).read_bytes()
     for name in ("messages.parquet", "corpus/structure.parquet"):
         assert_frame_equal(*(pl.read_parquet(tmp_path / run / name) for run in ("held", "read")))

@@ -1,16 +1,18 @@
 """Write messages.parquet and messages.csv a batch at a time."""
 
 import io
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 from polars.io.plugins import register_io_source
 
 from threadtopics.readers.tables.header import displaced
-from threadtopics.store.files.layout import MESSAGES, MESSAGES_CSV
+from threadtopics.store.files.layout import MESSAGES, MESSAGES_CSV, STRUCTURE
+from threadtopics.store.files.replace import table_hash
 from threadtopics.store.files.spreadsheet import write_csv
 
 LABEL_SCHEMA = pl.Schema(
@@ -27,8 +29,9 @@ LABEL_SCHEMA = pl.Schema(
 ROW_GROUP_ROWS = 25_000
 _MOST_HELD_BYTES = 40_000_000
 
-# Tables of a run that are in memory, by the names of their files.
-Held = Mapping[str, pl.DataFrame]
+Batch = TypeVar("Batch")
+# A batch of messages, and its lines of messages.csv.
+_WithLines = tuple[pl.DataFrame, bytes]
 
 
 def theme_of(topic: pl.Expr, themes: Mapping[int, int]) -> pl.Expr:
@@ -54,46 +57,66 @@ def with_all_labels(messages: pl.LazyFrame, themes: Mapping[int, int]) -> pl.Laz
     return messages
 
 
-def with_csv(batch: pl.DataFrame, *, is_first: bool) -> tuple[pl.DataFrame, bytes]:
+def with_csv(batch: pl.DataFrame, *, is_first: bool) -> _WithLines:
     """The batch and its lines of messages.csv, which any worker can make."""
     write_csv(batch, lines := io.BytesIO(), header=is_first)
     return batch, lines.getvalue()
 
 
-def write_messages(
-    folder: Path, batches: Iterable[tuple[pl.DataFrame, bytes]], schema: pl.Schema, n_rows: int
-) -> Held:
-    with (folder / MESSAGES_CSV).open("wb") as csv_file:
+class MessageFiles:
+    """The files with a row for each message. Large ones are written as their batches come.
 
-        def also_as_csv() -> Iterator[pl.DataFrame]:
-            for batch, lines in batches:
-                csv_file.write(lines)
-                yield batch
+    Small ones wait for `finish`, and their tables can be read from `held` while it works.
+    """
 
-        return hold_or_write(folder, MESSAGES, also_as_csv(), schema, n_rows)
+    def __init__(self, folder: Path, n_rows: int) -> None:
+        self._folder, self._n_rows = folder, n_rows
+        self.held: dict[str, pl.DataFrame] = {}
+        self._lines: Sequence[bytes] = ()
 
+    def add_messages(self, batches: Iterator[_WithLines], schema: pl.Schema) -> None:
+        batches, is_small = self._looked_into(batches, itemgetter(0))
+        if is_small:
+            tables, self._lines = zip(*batches, strict=True)
+            self.held[MESSAGES] = pl.concat(tables)
+            return
+        with (self._folder / MESSAGES_CSV).open("wb") as csv_file:
 
-def hold_or_write(
-    folder: Path, name: str, batches: Iterator[pl.DataFrame], schema: pl.Schema, n_rows: int
-) -> Held:
-    """A small table is given back unwritten, so that it can be read while `write_held` works."""
-    taken: list[pl.DataFrame] = []
-    size = rows = 0
-    for batch in batches:
-        taken.append(batch)
-        size, rows = size + int(batch.estimated_size()), rows + batch.height
-        # The rows so far foretell the size of all, so a large table is not held even in part.
-        if size * n_rows > _MOST_HELD_BYTES * rows:
-            whole = chain(iter(taken), batches)
-            del taken, batch
-            write_parquet(folder / name, whole, schema)
-            return {}
-    return {name: pl.concat(taken)}
+            def also_as_csv() -> Iterator[pl.DataFrame]:
+                for batch, lines in batches:
+                    csv_file.write(lines)
+                    yield batch
 
+            write_parquet(self._folder / MESSAGES, also_as_csv(), schema)
 
-def write_held(folder: Path, held: Held) -> None:
-    for name, table in held.items():
-        write_parquet(folder / name, [table], table.schema)
+    def add_structure(self, batches: Iterator[pl.DataFrame], schema: pl.Schema) -> None:
+        batches, is_small = self._looked_into(batches, lambda batch: batch)
+        if is_small:
+            self.held[STRUCTURE] = pl.concat(batches)
+        else:
+            write_parquet(self._folder / STRUCTURE, batches, schema)
+
+    def finish(self) -> dict[str, str]:
+        """Gives the entry of messages.csv for `Manifest.tables`."""
+        for name, table in self.held.items():
+            write_parquet(self._folder / name, [table], table.schema)
+        if self._lines:
+            with (self._folder / MESSAGES_CSV).open("wb") as csv_file:
+                csv_file.writelines(self._lines)
+        return table_hash(self._folder, MESSAGES_CSV)
+
+    def _looked_into(
+        self, batches: Iterator[Batch], table_of: Callable[[Batch], pl.DataFrame]
+    ) -> tuple[Iterator[Batch], bool]:
+        """All the batches, and whether they are small together."""
+        taken, size, rows = [], 0, 0
+        for batch in batches:
+            taken.append(batch)
+            size, rows = size + int(table_of(batch).estimated_size()), rows + len(table_of(batch))
+            # The rows so far foretell the size of all, so a large table is not held even in part.
+            if size * self._n_rows > _MOST_HELD_BYTES * rows:
+                return chain(iter(taken), batches), False
+        return iter(taken), True
 
 
 def write_parquet(path: Path, batches: Iterable[pl.DataFrame], schema: pl.Schema) -> None:

@@ -1,6 +1,7 @@
 """A run folder, opened for reading. Everything large is read on demand."""
 
 import zipfile
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +26,7 @@ from threadtopics.store.files.layout import (
 from threadtopics.store.files.replace import table_hash
 from threadtopics.store.files.spreadsheet import write_csv
 from threadtopics.store.manifest import Manifest, read_manifest
-from threadtopics.store.messages import Held, with_all_labels
+from threadtopics.store.messages import with_all_labels
 from threadtopics.store.topics.listing import own_rows
 from threadtopics.store.topics.topic_map import Level
 from threadtopics.store.topics.topic_threads import with_threads
@@ -53,7 +54,7 @@ _TOPIC_TYPES = pl.Schema(
 
 class StoredRun:
     # Tables that are read from memory, as their files may not be written yet.
-    held: Held = MappingProxyType({})
+    held: Mapping[str, pl.DataFrame] = MappingProxyType({})
 
     def __init__(self, path: str | Path, staged: Path | None = None) -> None:
         """The files in `staged`, if any, stand in for the run's: an edit before it is moved in."""
@@ -180,10 +181,15 @@ def topic_table(rows: list[dict[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame(rows, schema={name: _TOPIC_TYPES[name] for name in rows[0]})
 
 
-def write_topics(folder: Path, manifest: Manifest) -> None:
+def write_topics(folder: Path, manifest: Manifest) -> Manifest:
     """topics.csv, and the manifest with its hash."""
     table = topic_table(own_rows(manifest, manifest.topic_map()))
     table = table.with_columns(pl.col("words").list.join(", "), pl.col(pl.Float64).round(6))
     write_csv(table, folder / TOPICS_CSV)
-    tables = manifest.tables | table_hash(folder, TOPICS_CSV)
-    msgspec.structs.replace(manifest, tables=tables).save(folder / MANIFEST)
+    return save_with_hashes(folder, manifest, table_hash(folder, TOPICS_CSV))
+
+
+def save_with_hashes(folder: Path, manifest: Manifest, hashes: dict[str, str]) -> Manifest:
+    tables = dict(sorted((manifest.tables | hashes).items()))
+    (manifest := msgspec.structs.replace(manifest, tables=tables)).save(folder / MANIFEST)
+    return manifest

@@ -1,6 +1,7 @@
 """The steps of labelling new messages with a stored model."""
 
 import math
+import os
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -23,10 +24,10 @@ from threadtopics.pipeline.vectors import add_vectors
 from threadtopics.progress import logger
 from threadtopics.readers.contract import ReadOptions
 from threadtopics.store.encoded_texts import runs_near
-from threadtopics.store.files.layout import MANIFEST
 from threadtopics.store.files.replace import check_not_input, check_replaceable
 from threadtopics.store.input_names import load_names, save_joined_names
 from threadtopics.store.manifest import Manifest, Origin
+from threadtopics.store.messages import MessageFiles
 from threadtopics.store.stored_run import StoredRun
 from threadtopics.store.topics.edits import topic_edits
 from threadtopics.store.versions import versions
@@ -60,6 +61,8 @@ class AppliedRun(StoredRun):
         self._add_hashtag = manifest.settings["text"]["hashtag_labels"]
         # None once they are written.
         self._labels: Labels | None = labels
+        # From then until the folder is whole.
+        self._files: MessageFiles | None = None
         self._turn = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -83,7 +86,7 @@ class AppliedRun(StoredRun):
     def write_labels(self, workers: Workers) -> None:
         """After this the scratch folder's other files are not needed."""
         if self._labels:
-            self.held = write_new_messages(
+            self._files = write_new_messages(
                 self._scratch,
                 self.fitted,
                 self._labels,
@@ -92,18 +95,19 @@ class AppliedRun(StoredRun):
                 workers,
                 add_hashtag=self._add_hashtag,
             )
-            self.path = Path(self.path)
+            # Asking for the path writes whatever the scratch folder still holds.
+            self.path, self.held = Path(os.fspath(self.path)), self._files.held
             self._labels, self._names = None, [load_names(self.path), *self._names]
 
     def write_rest(self, *, report: bool) -> None:
-        save_joined_names(self.path, *self._names)
-        write_summary(self.path, self.manifest, self.fitted, self._sizes, self.held, report=report)
-        self.held = {}
+        if files := self._files:
+            save_joined_names(self.path, *self._names)
+            write_summary(self.path, self.manifest, self.fitted, self._sizes, files, report=report)
+            self._files, self.held = None, {}
 
     def finish(self) -> None:
-        folder = Path(self.path)
-        with self._turn, failures_of_writing(folder):
-            if self.held or not (folder / MANIFEST).exists():  # Another thread may have been first.
+        with self._turn, failures_of_writing(Path(self.path)):
+            if self._labels or self._files:  # Another thread may have been first.
                 self.write_labels(Workers(1))
                 self._scratch.leave_only_run()
                 self.write_rest(report=False)

@@ -93,7 +93,7 @@ def build_run(
     structure = (labels.structure(rows, ids) for rows in labels.spans())
     themes = find_themes(structure, np.sort(ids), model.topic_word_[largest_first])
     add_hashtag = settings.text.hashtag_labels
-    held = write_new_messages(
+    files = write_new_messages(
         scratch, fitted, labels, ids, themes, workers, add_hashtag=add_hashtag
     )
 
@@ -113,7 +113,7 @@ def build_run(
     )
     sizes = labels.sizes()[largest_first]
     del labels  # The report needs the memory.
-    write_summary(scratch.folder / "run", manifest, fitted, sizes, held)
+    write_summary(scratch.folder / "run", manifest, fitted, sizes, files)
 
 
 def check_settings(settings: FitSettings) -> None:

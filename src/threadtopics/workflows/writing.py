@@ -1,9 +1,7 @@
 """Write the files of a run that follow from its model, its labels and its edits."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from operator import call
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +13,7 @@ from threadtopics.analysis.top_words import names_from, shown_words
 from threadtopics.analysis.word_spread import WordUses, count_uses, naming_word_ids
 from threadtopics.execution.scratch import Scratch
 from threadtopics.execution.workers import Workers
-from threadtopics.parallel import beside, ordered_map
+from threadtopics.parallel import beside
 from threadtopics.pipeline.labelling import Labels
 from threadtopics.pipeline.linking import load_forest, spool_of
 from threadtopics.pipeline.message_table import MessageTable, TablePart
@@ -23,19 +21,11 @@ from threadtopics.pipeline.prepare import load_languages
 from threadtopics.progress import progress
 from threadtopics.report.page.page import write_report
 from threadtopics.store.block_files import BlockFiles
-from threadtopics.store.files.layout import CORPUS, MESSAGES_CSV, MODEL, REPORT, SPLITS, STRUCTURE
-from threadtopics.store.files.replace import table_hash
+from threadtopics.store.files.layout import CORPUS, MODEL, REPORT, SPLITS, STRUCTURE
 from threadtopics.store.fitted import Fitted
 from threadtopics.store.manifest import Manifest, TopicRecord
-from threadtopics.store.messages import (
-    Held,
-    hold_or_write,
-    theme_of,
-    with_csv,
-    write_held,
-    write_messages,
-)
-from threadtopics.store.stored_run import StoredRun, write_topics
+from threadtopics.store.messages import MessageFiles, theme_of, with_csv
+from threadtopics.store.stored_run import StoredRun, save_with_hashes, write_topics
 from threadtopics.store.topics.splits import labeller_of, save_finer
 from threadtopics.store.topics.topic_threads import with_threads
 
@@ -53,7 +43,7 @@ def write_new_messages(
     workers: Workers,
     *,
     add_hashtag: bool,
-) -> Held:
+) -> MessageFiles:
     """The labelled rows of a fit or an apply. Group g is the topic `ids[g]`."""
     table = new_messages(scratch, fitted, add_hashtag=add_hashtag)
     return write_labelled(scratch.folder / "run", table, table.schema, labels, ids, themes, workers)
@@ -85,11 +75,12 @@ def write_labelled(
     ids: np.ndarray,
     themes: Mapping[int, int],
     workers: Workers,
-) -> Held:
+) -> MessageFiles:
     """Write the messages with the columns of `labels` in place of their own, and the structure.
 
-    The tables that it gives back are left to `write_summary` or `write_held`.
+    `write_summary` finishes the files.
     """
+    files = MessageFiles(folder, labels.n_messages)
     items = _beside_labels(batches, labels, ids, themes)
     with progress("Writing", labels.n_messages) as advance:
 
@@ -98,10 +89,10 @@ def write_labelled(
                 yield batch, lines
                 advance(batch.height)
 
-        held = write_messages(folder, counted(), schema, labels.n_messages)
+        files.add_messages(counted(), schema)
     structure = (labels.structure(rows, ids) for rows in labels.spans())
-    schema = labels.structure(slice(0, 1), ids).schema
-    return {**held, **hold_or_write(folder, STRUCTURE, structure, schema, labels.n_messages)}
+    files.add_structure(structure, labels.structure(slice(0, 1), ids).schema)
+    return files
 
 
 def _beside_labels(
@@ -135,7 +126,7 @@ def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:
     save_finer(folder / SPLITS, {first: run.fitted.finer[first] for first in in_use})
     batches = (messages[rows].collect() for rows in labels.spans())
     (folder / STRUCTURE).parent.mkdir()
-    held = write_labelled(
+    files = write_labelled(
         folder,
         batches,
         messages.collect_schema(),
@@ -144,8 +135,9 @@ def relabel(run: StoredRun, manifest: Manifest, folder: Path) -> None:
         topic_map.theme_of,
         Workers(),
     )
-    with beside(lambda: write_held(folder, held)):
-        _write_topics(folder, manifest, run.fitted, run.blocks, labels.sizes(), held)
+    with beside(files.finish) as hashed:
+        manifest, _ = _write_topics(folder, manifest, run.fitted, run.blocks, labels.sizes(), files)
+    save_with_hashes(folder, manifest, hashed.result())
 
 
 def write_summary(
@@ -153,21 +145,27 @@ def write_summary(
     manifest: Manifest,
     fitted: Fitted,
     sizes: np.ndarray,
-    held: Held,
+    files: MessageFiles,
     *,
     report: bool = True,
 ) -> None:
-    """The held tables, model, topic table, manifest and report. `sizes` follows the rising ids."""
-    # The rest is mostly Python, and leaves other cores free for compressing.
-    with beside(lambda: write_held(folder, held)):
+    """The model, topic table, manifest and report. `sizes` follows the rising topic ids."""
+
+    def store() -> dict[str, str]:
+        hashed = files.finish()
         fitted.save(folder / MODEL)
         save_finer(folder / SPLITS, fitted.finer)
+        return hashed
+
+    # The rest is mostly Python, and leaves another core free.
+    with beside(store) as hashed:
         blocks = BlockFiles(folder / CORPUS, manifest.blocks)
-        uses = _write_topics(folder, manifest, fitted, blocks, sizes, held)
+        manifest, uses = _write_topics(folder, manifest, fitted, blocks, sizes, files)
         if report:
             run, by, baseline = StoredRun(folder), manifest.report_by, manifest.report_baseline
-            run.fitted, run.held = fitted, held
+            run.fitted, run.held = fitted, files.held
             write_report(run, folder / REPORT, by=by, baseline=baseline, uses=uses)
+    save_with_hashes(folder, manifest, hashed.result())
 
 
 def _write_topics(
@@ -176,26 +174,20 @@ def _write_topics(
     fitted: Fitted,
     blocks: BlockFiles,
     sizes: np.ndarray,
-    held: Held,
-) -> WordUses | None:
-    """Returns the counts behind the names, if it needed any."""
+    files: MessageFiles,
+) -> tuple[Manifest, WordUses | None]:
+    """Gives the manifest as it was saved, and the counts behind the names, if it needed any."""
     topic_map = manifest.topic_map()
     topic_word = labeller_of(fitted, topic_map).topic_word()
-    if STRUCTURE in held:
-        structure = held[STRUCTURE].lazy()
+    if STRUCTURE in files.held:
+        structure = files.held[STRUCTURE].lazy()
     else:
         structure = pl.scan_parquet(folder / STRUCTURE, glob=False, hive_partitioning=False)
-
-    def count_words() -> WordUses | None:
-        if not manifest.settings["text"]["names_from_messages"]:
-            return None
+    uses = None
+    if manifest.settings["text"]["names_from_messages"]:
         place = pl.col("topic").replace_strict(topic_map.ids, range(sizes.size), default=-1)
-        return count_uses(
-            blocks, array_of(structure.select(place.cast(pl.Int16))), *topic_word.shape
-        )
-
-    passes: list[Callable[[], Any]] = [count_words, lambda: table_hash(folder, MESSAGES_CSV)]
-    uses, hashed = ordered_map(call, passes, len(passes))
+        places = array_of(structure.select(place.cast(pl.Int16)))
+        uses = count_uses(blocks, places, *topic_word.shape)
     leading = uses and naming_word_ids(uses)
     lists = shown_words(topic_word, fitted.vocabulary, fitted.phrases, WORDS_A_TOPIC, leading)
     members = topic_map.members().values()
@@ -212,9 +204,7 @@ def _write_topics(
     themes = _theme_records(topics, manifest, topic_word, fitted)
     by_theme = structure.with_columns(theme_of(pl.col("topic"), topic_map.theme_of))
     topics, themes = with_threads(topics, structure), with_threads(themes, by_theme)
-    tables = manifest.tables | hashed
-    write_topics(folder, replace(manifest, topics=topics, themes=themes, tables=tables))
-    return uses
+    return write_topics(folder, replace(manifest, topics=topics, themes=themes)), uses
 
 
 def _theme_records(
