@@ -83,9 +83,8 @@ def update_into(
             ledger = _with_text_counts(ledger, prepared.ledger, language)
             if found := _new_topics(run, prepared, workers):
                 fitted = _with_new_topics(run, prepared, found)
-        blocks = _join_blocks(
-            run, joined, to_read, prepared, found, scratch.subfolder(f"run/{CORPUS}")
-        )
+        corpus = scratch.subfolder(f"run/{CORPUS}")
+        blocks = _join_blocks(run, joined, to_read, prepared, found, corpus, workers.jobs)
 
         manifest = _manifest(run, joined, fitted, named_inputs(inputs), read)
         topic_map = manifest.topic_map()
@@ -197,6 +196,7 @@ def _join_blocks(
     prepared: Prepared | None,
     found: NewTopics | None,
     folder: Path,
+    jobs: int,
 ) -> BlockFiles:
     stored, n_known = run.blocks[0].further, len(run.vocabulary.words)
     old_rows, rows = np.arange(joined.n_old), np.sort(were_read.row)
@@ -217,7 +217,7 @@ def _join_blocks(
         or (space and space.source.column is not None)
         or np.any(stored.get(LEADER_GIVEN, False))
     )
-    return weave(joined.forest, new + old if was_given else old + new, adapt, folder)
+    return weave(joined.forest, new + old if was_given else old + new, adapt, folder, jobs)
 
 
 def _with_arrays(corpus: Corpus, names: Mapping[str, object]) -> Corpus:

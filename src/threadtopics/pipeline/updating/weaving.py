@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from threadtopics.corpus.corpus import Corpus, join_corpora
 from threadtopics.offsets import offsets_of
+from threadtopics.parallel import ordered_map
 from threadtopics.pipeline.linking import block_cuts
 from threadtopics.progress import progress
 from threadtopics.store.block_files import (
@@ -27,6 +27,7 @@ def weave(
     sources: list[tuple[Path, np.ndarray]],
     adapt: Callable[[Corpus], Corpus],
     folder: Path,
+    jobs: int,
 ) -> BlockFiles:
     """Write the blocks of `forest`, with each message as the last source that has it gives it.
 
@@ -44,17 +45,25 @@ def weave(
         return adapt(load_block(sources[index][0]))
 
     cuts = block_cuts(forest)
+
+    def with_sources(index: int) -> tuple[int, dict[int, Corpus]]:
+        first, stop = forest.thread_starts[cuts[index : index + 2]]
+        return index, {i: source(i) for i in np.unique(source_of[forest.row[first:stop]])}
+
+    def write(drawn: tuple[int, dict[int, Corpus]]) -> None:
+        index, blocks = drawn
+        starts = forest.thread_starts[cuts[index] : cuts[index + 1] + 1]
+        span = slice(starts[0], starts[-1])
+        rows, parent = forest.row[span], np.maximum(forest.parent[span] - starts[0], -1)
+        origin = source_of[rows]
+        parts = [_taken(each, place_of[rows[origin == i]]) for i, each in blocks.items()]
+        block = _taken(join_corpora(parts), np.argsort(np.argsort(origin, kind="stable")))
+        leader = np.where(parent < 0, 1, block.leader)
+        block = replace(block, thread_starts=starts - starts[0], parent=parent, leader=leader)
+        save_block(block_path(folder, index), block, rows.astype(np.int32), forest.depth[span])
+
     with progress("Joining the corpus", cuts.size - 1) as advance:
-        for index, (first, stop) in enumerate(pairwise(cuts)):
-            starts = forest.thread_starts[first : stop + 1]
-            span = slice(starts[0], starts[-1])
-            rows, parent = forest.row[span], np.maximum(forest.parent[span] - starts[0], -1)
-            origin = source_of[rows]
-            parts = [_taken(source(i), place_of[rows[origin == i]]) for i in np.unique(origin)]
-            block = _taken(join_corpora(parts), np.argsort(np.argsort(origin, kind="stable")))
-            leader = np.where(parent < 0, 1, block.leader)
-            block = replace(block, thread_starts=starts - starts[0], parent=parent, leader=leader)
-            save_block(block_path(folder, index), block, rows.astype(np.int32), forest.depth[span])
+        for _ in ordered_map(write, map(with_sources, range(cuts.size - 1)), jobs):
             advance(1)
     return BlockFiles(folder, cuts.size - 1)
 
