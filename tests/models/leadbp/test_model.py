@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from functools import cache
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
@@ -111,16 +112,15 @@ def test_seed_words_that_cannot_work_are_refused(seeds):
         topics_of(CORPUS, 2, seed_words=seeds)
 
 
-def test_a_fit_can_start_from_an_earlier_model():
-    earlier = LeadBP(4, seed=1).fit(Blocks.cut(CORPUS.threads(0, 40)))
-    later = LeadBP(4, seed=2, sweeps=2).fit_from(earlier, Blocks.cut(CORPUS))
-    before, after = (
-        fitted.infer(CORPUS).probabilities.argmax(axis=1) for fitted in (earlier, later)
-    )
-    assert (before == after).mean() > 0.95
-    assert later.topic_word_.sum() > 2 * earlier.topic_word_.sum()
-    with pytest.raises(SettingError, match="same topics and vocabulary"):
-        LeadBP(5).fit_from(earlier, Blocks.cut(CORPUS))
+@pytest.mark.parametrize(
+    ("largeness", "seeds", "rounds"), [(0.9, None, 6), (1.1, None, 4), (9, None, 2), (9, [[0]], 4)]
+)
+def test_much_text_for_each_topic_takes_fewer_rounds(largeness, seeds, rounds):
+    blocks = Blocks.cut(CORPUS)
+    blocks.round = Mock(wraps=blocks.round)
+    tuning = Tuning(large_topic_tokens=CORPUS.n_tokens / 4 / largeness)
+    LeadBP(4, seed_words=seeds, tuning=tuning).fit(blocks)
+    assert blocks.round.call_count == rounds
 
 
 def test_a_saved_model_keeps_its_tuned_numbers():

@@ -31,8 +31,9 @@ from threadtopics.progress import progress
 SAMPLE_TOKENS = 5_000_000
 # Learning word vectors takes more memory for each token than the search does.
 _EMBEDDING_TOKENS = 2_500_000
-# With much text for each topic, the search leaves the rounds less to do.
-_ROUNDS, _ROUNDS_IF_LARGE = 6, 4
+# The more text each topic has, the less the search leaves the rounds to do. These are for up to
+# once, twice, and more times `large_topic_tokens`. With a codebook there are at least 4.
+_ROUNDS = 6, 4, 2
 # The rounds before the last ones work on the sample, in which the topics settle as well.
 _WHOLE_ROUNDS = 2
 
@@ -90,14 +91,6 @@ class LeadBP(TopicModel):
             "encoder_axes_": (None, None),
         }
 
-    def fit_from(self, start: "LeadBP", blocks: Blocks) -> Self:
-        """As `fit`, but the topics of a fitted model of as many words replace the search."""
-        if start.topic_word_.shape != (self.n_topics, blocks.n_words):
-            raise SettingError("A model to start from needs the same topics and vocabulary.")
-        self.check_settings()
-        self._fit(blocks, start.learned())
-        return self
-
     def parameters(self) -> Parameters:
         """The learned arrays as a block needs them."""
         learned = self.learned()
@@ -124,15 +117,14 @@ class LeadBP(TopicModel):
         sources = WordEvidence(tuning), VectorEvidence(concentration), CodeEvidence(tuning)
         return Parameters(reader, sources)
 
-    def _fit(self, blocks: Blocks, start: Arrays | None = None) -> None:
+    def _fit(self, blocks: Blocks) -> None:
         seeds = self._checked_seed_words(blocks.n_words)
         sample = partial(take_sample, blocks, SAMPLE_TOKENS)
-        is_large = blocks.n_tokens > self.n_topics * self.tuning.large_topic_tokens
-        rounds = self.sweeps or (_ROUNDS_IF_LARGE if is_large else _ROUNDS)
+        largeness = int(blocks.n_tokens / (self.n_topics * self.tuning.large_topic_tokens))
+        rounds = self.sweeps or _ROUNDS[min(largeness, 1 if seeds else 2)]
         with progress("Fitting", rounds) as advance:
             self.restore(
-                start
-                or blocks.remember(lambda: self._search(sample(), seeds, blocks.jobs).learned())
+                blocks.remember(lambda: self._search(sample(), seeds, blocks.jobs).learned())
             )
             parameters = self.parameters()
             for left in range(rounds, 0, -1):
