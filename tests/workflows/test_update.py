@@ -198,6 +198,25 @@ def test_late_replies_and_late_parents_join_their_threads(run):
     assert not first.ledger["warnings"]
 
 
+def test_a_thread_that_loses_a_message_to_a_late_parent_is_labelled_without_it():
+    both = rows(("stays", None, "dough chain"), ("leaves", "absent", "pedal tyre saddle brake"))
+    first = pl.concat([FIRST, both.with_columns(thread_id=pl.lit("both"))], how="diagonal")
+    later = rows(("absent", "birds0", "heron marsh"))
+    updated = threadtopics.fit(first, 3).update(later)
+    assert updated.messages["thread_id"].tail(3).to_list() == ["both", "birds0", "birds0"]
+    applied = updated.apply(pl.concat([first, later], how="diagonal"))
+    assert_frame_equal(updated.messages, applied.messages, check_exact=True)
+
+
+def test_a_message_of_a_new_topic_has_no_earlier_topic_even_by_its_own_words(run):
+    """The themes of the new topics are found from these messages, with only the new ids."""
+    later = pl.concat([threads("stars"), rows(("odd", "stars0", "dough flour"))], how="diagonal")
+    updated = run.update(later)
+    new = updated.topics.filter("new")["topic"].implode()
+    of_new = updated.stored.scan_structure().filter(pl.col("topic").is_in(new)).collect()
+    assert of_new["own_topic"].is_in(new).sum() == of_new.height == later.height
+
+
 def test_edits_and_deletions_count_once_and_a_missing_text_is_filled_in(run):
     first = run.update(rows(("gone", "bread1", "[removed]")))
     edit, deletion = (

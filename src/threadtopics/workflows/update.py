@@ -97,7 +97,7 @@ def update_into(
         themes = manifest.topic_map().theme_of
         # These rows are put together here, so a cluster would only send them back.
         messages, here = joined.messages(language), Workers(workers.jobs)
-        held = write_labelled(folder, messages, joined.schema, labels, ids, themes, here)
+        files = write_labelled(folder, messages, joined.schema, labels, ids, themes, here)
         save_joined_names(folder, load_names(joined.of_input.folder / "run"), run.names)
         inherit_chat_weights(folder, joined.of_input.folder / "run")
         manifest = msgspec.structs.replace(
@@ -105,7 +105,7 @@ def update_into(
         )
         sizes = labels.sizes()[np.argsort(ids)]
         del labels, joined  # The report needs the memory.
-        write_summary(folder, manifest, fitted, sizes, held)
+        write_summary(folder, manifest, fitted, sizes, files)
         scratch.deliver(target)
 
 
@@ -279,6 +279,7 @@ def _by_size(
     topic_ids = np.append(fitted.topic_ids[: -new.size], ids[-new.size :])
 
     structure = (labels.structure(rows, ids) for rows in labels.spans())
+    # The new topics label whole threads, so the `own_topic` of these messages is a new one too.
     of_new = (batch.filter(pl.col("topic") >= new[0]) for batch in structure)
     themes = find_themes(of_new, new, fitted.additions[-1].model.topic_word_[largest_first])
     first = manifest.found_themes[int(new[0])]

@@ -70,13 +70,18 @@ class Joined:
             linking.mark_as_chat(scratch)
 
     def to_read(self) -> Forest:
-        """The threads that have something new and, if there are any, those that fitted no topic."""
+        """The threads that have changed and, if there are any, those that fitted no topic."""
         forest = self.forest
         is_changed = np.arange(forest.row.size) >= self.n_old
         is_changed[self._arrivals.filled_in["row"]] = True
         if is_changed.any():
             basis = self._run.scan_messages().select(pl.col("basis") == "unlike").collect()
             is_changed[: self.n_old] |= basis.to_series().to_numpy()
+            # A late parent may draw a message into another thread, which changes the one it left.
+            stored = self._run.scan_structure().select("thread", pl.col("parent_row").is_null())
+            thread, was_top = (column.to_numpy() for column in stored.collect())
+            is_adopted = was_top & (forest.fate[: self.n_old] == Fate.REPLY)
+            is_changed[: self.n_old] |= np.isin(thread, thread[is_adopted])
         threads = np.logical_or.reduceat(is_changed[forest.row], forest.thread_starts[:-1])
         sizes = np.diff(forest.thread_starts)
         chosen, fate = np.repeat(threads, sizes), forest.fate.copy()
