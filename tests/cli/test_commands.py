@@ -58,6 +58,15 @@ def test_the_version_is_printed(cli):
     assert cli("--version").out == f"threadtopics {threadtopics.__version__}\n"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a POSIX shell.")
+@pytest.mark.parametrize("closing", [">&-", "2>&-"])
+def test_a_command_runs_without_a_standard_stream(closing):
+    command = ["sh", "-c", f'"$0" -m threadtopics --version {closing}', sys.executable]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr) == (0, "")
+    assert bool(ended.stdout) == (closing == "2>&-")
+
+
 def test_ctrl_c_ends_a_command_quietly(cli, monkeypatch):
     monkeypatch.setattr(threadtopics, "inspect", Mock(side_effect=KeyboardInterrupt))
     assert vars(cli("inspect", "posts.csv")) == {"code": 130, "out": "", "err": ""}

@@ -1,9 +1,11 @@
 """The command line. It parses, calls the Python API and prints."""
 
 import logging
+import os
 import sys
 from collections import UserDict
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -71,8 +73,10 @@ def app() -> None:
 def main(arguments: list[str] | None = None) -> None:
     logger.handlers = [StandardError()]
     logger.setLevel(logging.INFO)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed, or Windows gave no console.
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="backslashreplace")
     try:
         with naming_flags():
             app(arguments, prog_name="threadtopics")
