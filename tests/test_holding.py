@@ -30,6 +30,14 @@ def test_any_other_use_of_a_path_first_writes_what_is_held(tmp_path):
     assert [path.read_text() for path in sorted(tmp_path.glob("a/*"))] == ["one", "two", "three"]
 
 
+@pytest.mark.parametrize("listing", ["iterdir", "glob", "rglob"])
+def test_a_listing_has_what_was_held(listing, tmp_path):
+    folder = held_folder(tmp_path)
+    keep(folder / "file", "text", Path.write_text)
+    patterns = [] if listing == "iterdir" else ["*"]
+    assert [path.name for path in getattr(folder, listing)(*patterns)] == ["file"]
+
+
 def test_nothing_is_lost_when_writing_fails(tmp_path):
     folder, failures = held_folder(tmp_path), [OSError()]
 

@@ -8,6 +8,7 @@ other way first writes all that is held, and from then on it is a path like any 
 import os
 import shutil
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -61,12 +62,29 @@ class _HeldPath(_SystemPath):
                 return held.folders.add(str(self))
         return super().mkdir(*arguments, **options)
 
+    # From Python 3.13 on, these two read the folder without calling `__fspath__`.
+    def iterdir(self) -> Any:
+        return Path(os.fspath(self)).iterdir()
+
+    def glob(self, *arguments: Any, **options: Any) -> Any:
+        return Path(os.fspath(self)).glob(*arguments, **options)
+
 
 def held_folder(empty_folder: Path) -> Path:
     # Every path that is made from this one has its class, and so finds what is held.
     folder: Path = type("HeldPath", (_HeldPath,), {"held": _Held()})(empty_folder)
     folder.mkdir()
     return folder
+
+
+def free_with(owner: object, folder: Path) -> None:
+    """Drop what is still held once `owner` is gone.
+
+    A class is freed only by a full search for cycles, which many programs seldom make.
+    """
+    if isinstance(folder, _HeldPath):
+        held = folder.held
+        weakref.finalize(owner, lambda: held.files.clear())
 
 
 def is_held(path: Path) -> bool:

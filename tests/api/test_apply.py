@@ -1,3 +1,4 @@
+import gc
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -57,6 +58,19 @@ def test_a_temporary_run_keeps_the_values_that_it_was_given(run):
     applied = run.apply(POSTS.with_columns(score=scores))
     scores[:] = 0
     assert applied.messages["score"].to_list() == list(range(POSTS.height))
+
+
+def test_a_temporary_run_frees_its_memory_as_soon_as_nothing_uses_it(run):
+    gc.disable()  # A program with many objects seldom searches all of them for cycles.
+    try:
+        applied = run.apply(POSTS)
+        block, batches = applied._stored.blocks.paths[0], applied.probability_blocks()
+        del applied
+        assert block.exists()
+        assert sum(batch.rows.size for batch in batches) == POSTS.height
+        assert not block.exists()
+    finally:
+        gc.enable()
 
 
 def test_a_temporary_run_can_be_pickled(run):

@@ -37,7 +37,7 @@ class Scratch:
         remove_folder(self.folder / name)
 
     def leave_only_run(self) -> None:
-        for entry in Path(os.fspath(self.folder)).iterdir():
+        for entry in self.folder.iterdir():
             if entry.is_file():
                 entry.unlink()
             elif entry.name != "run":

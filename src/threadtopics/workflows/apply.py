@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from threadtopics.errors import RunError, option
 from threadtopics.execution.scratch import Scratch, failures_of_writing, scratch_beside, scratch_in
 from threadtopics.execution.workers import Workers
-from threadtopics.holding import is_held
+from threadtopics.holding import free_with, is_held
 from threadtopics.pipeline.chat_links import inherit_chat_weights, linking_as_fitted
 from threadtopics.pipeline.labelling import Labels
 from threadtopics.pipeline.prepare import prepare
@@ -144,6 +144,7 @@ def apply_in(
         if not is_held(scratch.folder):
             applied.write_labels(workers)
             scratch.leave_only_run()
+    free_with(applied, scratch.folder)
     return applied
 
 

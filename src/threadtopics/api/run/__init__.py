@@ -82,7 +82,7 @@ class Run(Finding, Editing, Estimating, Checking, Coding, Threads, Publishing):
                 )
             applied = apply_in(temporary_folder().parent, self.stored, given, read, workers)
         run = Run._unfinished(applied)
-        run._write_page = run.report
+        run._write_page = Run.report  # The bound method would keep the run alive, in a cycle.
         return run
 
     @spelled_out

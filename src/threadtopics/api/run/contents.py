@@ -26,7 +26,7 @@ class Contents:
         self._stored.check_files()
         self._folder = self._stored.path = self._stored.path.absolute()
         self._opened: tuple[Path, bytes] | None = self._version()
-        self._write_page: Callable[[], object] | None = None
+        self._write_page: Callable[[Any], object] | None = None
 
     @classmethod
     def _unfinished(cls, stored: StoredRun) -> Self:
@@ -41,7 +41,7 @@ class Contents:
         write_page, self._write_page = self._write_page, None
         if write_page:
             self._opened_run()
-            write_page()
+            write_page(self)
         return self._folder
 
     @property
