@@ -279,6 +279,7 @@ def _flat(lists: pl.Series) -> pl.Series:
 
 def _number(strings: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """The distinct strings in the order of their first use, and each one's place among them."""
+    # Sorting by hash puts equal strings in runs, and a run's least index is its first use.
     hashes = stable_hash(strings)
     order = hashes.argsort()
     ordered, is_new = hashes[order], np.ones(order.size, bool)

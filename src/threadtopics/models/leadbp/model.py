@@ -31,8 +31,8 @@ from threadtopics.progress import progress
 SAMPLE_TOKENS = 5_000_000
 # Learning word vectors takes more memory for each token than the search does.
 _EMBEDDING_TOKENS = 2_500_000
-# The more text each topic has, the less the search leaves the rounds to do. These are for up to
-# once, twice, and more times `large_topic_tokens`. With a codebook there are at least 4.
+# The more text each topic has, the less the search leaves the rounds to do. So there are 4 rounds
+# from `large_topic_tokens` for each topic, and 2 from twice as many, unless there is a codebook.
 _ROUNDS = 6, 4, 2
 # The rounds before the last ones work on the sample, in which the topics settle as well.
 _WHOLE_ROUNDS = 2
