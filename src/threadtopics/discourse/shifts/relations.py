@@ -15,6 +15,8 @@ from threadtopics.sparse import sum_rows
 # What an ancestor or a descendant counts for, with each further step away.
 _DECAY = 0.6
 _DEEPEST = 10
+# The sums for a whole block would need new memory, and getting it holds up the other threads.
+_MESSAGES_AT_A_TIME = 4_000
 # About how common each role is.
 _USUAL_ROLES = np.array([0.13, 0.42, 0.08, 0.15, 0.22], np.float32)
 
@@ -52,11 +54,11 @@ def blend(corpus: Corpus, rows: np.ndarray, decay: float) -> np.ndarray:
 
 def vector_features(corpus: Corpus, vectors: np.ndarray, substance: np.ndarray) -> Features:
     """What is known of a reply before any topic is. A root's values mean nothing."""
-    weighted, parent = vectors * substance[:, None], corpus.parent
-    above, below = sum_relatives(corpus, weighted)
-    threads = sum_by_thread(corpus, weighted)
+    parent, first = corpus.parent, 0
     cosines, depth = np.zeros((4, corpus.n_messages), np.float32), np.zeros_like(parent)
-    _cosines(parent, corpus.thread_of, weighted, above, below, threads, cosines, depth)
+    for batch in corpus.batches(_MESSAGES_AT_A_TIME):
+        rows = slice(first, first := first + batch.n_messages)
+        cosines[:, rows], depth[rows] = _nearness(batch, vectors[rows] * substance[rows, None])
     near = dict(zip(("parent", "ancestors", "thread", "branch"), cosines, strict=True))
     return {
         "substance": substance,
@@ -66,6 +68,15 @@ def vector_features(corpus: Corpus, vectors: np.ndarray, substance: np.ndarray) 
         **{f"near_{name}": cosine for name, cosine in near.items()},
         "surely_near_thread": near["thread"] * substance,
     } | _role_features(corpus)
+
+
+def _nearness(corpus: Corpus, weighted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each reply's four cosines, and its depth."""
+    above, below = sum_relatives(corpus, weighted)
+    threads = sum_by_thread(corpus, weighted)
+    cosines, depth = np.zeros((4, corpus.n_messages), np.float32), np.zeros_like(corpus.parent)
+    _cosines(corpus.parent, corpus.thread_of, weighted, above, below, threads, cosines, depth)
+    return cosines, depth
 
 
 def _role_features(corpus: Corpus) -> Features:
