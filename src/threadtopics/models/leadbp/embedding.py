@@ -91,7 +91,9 @@ def learn_embedding(
     parts = list(ordered_map(lambda each: each[0].tf_idf(idf, each[1]), scaled, jobs))
     del documents, scaled
     axes, singular_values = main_axes(parts, tuning.axes, random, jobs)
-    word_vectors = padded_copy(axes * np.sqrt(singular_values) * idf[:, None], np.float32)
+    axes *= np.sqrt(singular_values)
+    axes *= idf[:, None]
+    word_vectors = padded_copy(axes, np.float32)
     uncentred = Embedding(
         word_vectors, np.zeros(word_vectors.shape[1], np.float32), np.zeros((0, 0))
     )
