@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any, get_args
+from types import NoneType
+from typing import Any, Union, get_args, get_origin
 
 import threadtopics
 from threadtopics.api.keywords import FitKeywords, ModelKeywords, ReadKeywords, keywords_of
@@ -102,6 +103,8 @@ def _groups_of(function: Any) -> list[type]:
 
 def _plain(kind: Any) -> str:
     """A type without its modules, as Python's versions spell those differently."""
+    if get_origin(kind) is Union:
+        return " | ".join("None" if each is NoneType else _plain(each) for each in get_args(kind))
     written = kind if isinstance(kind, str) else inspect.formatannotation(kind)
     return re.sub(r"(\w+\.)+", "", written).replace("'", '"')
 

@@ -41,7 +41,8 @@ GREEDY_FIT = """
 WAITING = """
     try:
         print(os.getpid(), flush=True)
-        time.sleep(60)
+        for _ in range(600):  # A signal that comes just before a sleep does not end it.
+            time.sleep(0.1)
     except KeyboardInterrupt:
         time.sleep(0.1)  # A second interruption would show here.
         sys.exit(130)
