@@ -10,6 +10,11 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return offsets
 
 
+def spans(n_items: int, size: int) -> list[slice]:
+    """Consecutive runs of this size that cover the items. There is at least one."""
+    return [slice(first, first + size) for first in range(0, max(n_items, 1), size)]
+
+
 def sum_runs(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The sum of each run. The last one ends with the values."""
     if values.dtype == bool:

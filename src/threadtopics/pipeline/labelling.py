@@ -1,6 +1,6 @@
 """Give every message its topic, block by block, with the model frozen."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from threadtopics.corpus.selecting import chosen_messages
 from threadtopics.discourse.roles.classifier import likeliest_roles, role_chances, role_names
 from threadtopics.execution.workers import Workers
 from threadtopics.models.contract import TopicModel
+from threadtopics.offsets import spans
 from threadtopics.progress import progress
 from threadtopics.store.block_files import BlockFiles, load_block_columns
 from threadtopics.store.messages import ROW_GROUP_ROWS
@@ -132,9 +133,8 @@ class Labels:
             table[f"parent_{column}"] = _topics(np.where(parent < 0, -1, group[parent]), ids)
         return pl.DataFrame(table, nan_to_null=True)
 
-    def spans(self) -> Iterator[slice]:
-        for first in range(0, self.n_messages, ROW_GROUP_ROWS):
-            yield slice(first, first + ROW_GROUP_ROWS)
+    def spans(self) -> list[slice]:
+        return spans(self.n_messages, ROW_GROUP_ROWS)
 
     def _basis(self, rows: slice) -> np.ndarray:
         no_words, no_topic = self._by_row["words"][rows] == 0, self._by_row["group"][rows] < 0

@@ -122,7 +122,7 @@ def partition(scratch: Scratch) -> int:
 
     for rows in _gathered(_placed(scratch, forest, block_starts)):
         parts = rows.partition_by("block", as_dict=True, include_key=False)
-        list(ordered_map(append, parts.items(), jobs=min(2, len(parts)) or 1))
+        list(ordered_map(append, parts.items(), jobs=2))
         del rows, parts  # Before the next are read.
     return block_starts.size - 1
 

@@ -22,7 +22,7 @@ def save_block(path: Path, corpus: Corpus, rows: np.ndarray, depth: np.ndarray) 
 
 def load_block(path: Path) -> Corpus:
     with damage_reported(path):
-        return Corpus.from_arrays(fetch(path, load_arrays, dict))
+        return Corpus.from_arrays(fetch(path, load_arrays))
 
 
 def load_block_column(path: Path, name: str) -> np.ndarray:

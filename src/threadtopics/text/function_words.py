@@ -85,8 +85,7 @@ def unlisted_function_words(
     is_short = text.spellings.str.contains(r"^\p{Ll}{2,6}$|^[\p{Lo}\p{M}]{2,5}$").to_numpy()
     # A word that the covered threads use as much is one of theirs.
     is_theirs = np.bincount(text.ids.compress(is_word & ~chosen), minlength=n_words) >= n_messages
-    candidates = np.flatnonzero(is_short & (n_messages >= least) & ~is_theirs)
-    candidates = candidates[text.spellings.gather(candidates).arg_sort().to_numpy()]
+    candidates = text.by_spelling(np.flatnonzero(is_short & (n_messages >= least) & ~is_theirs))
     candidates = candidates[np.argsort(-n_messages[candidates], kind="stable")][:_MOST_CANDIDATES]
     found = []
     for word in candidates.tolist():

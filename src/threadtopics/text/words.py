@@ -134,6 +134,10 @@ class SplitText:
         vars(text)["facts"] = facts
         return text
 
+    def by_spelling(self, ids: np.ndarray) -> np.ndarray:
+        """These ids in the order of their spellings, which the order of messages cannot change."""
+        return ids[self.spellings.gather(ids).arg_sort().to_numpy()]
+
     def by_token(self, by_message: np.ndarray) -> np.ndarray:
         return np.repeat(by_message, np.diff(self.offsets))
 
@@ -279,13 +283,6 @@ def _flat(lists: pl.Series) -> pl.Series:
 
 def _number(strings: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """The distinct strings in the order of their first use, and each one's place among them."""
-    # Sorting by hash puts equal strings in runs, and a run's least index is its first use.
-    hashes = stable_hash(strings)
-    order = hashes.argsort()
-    ordered, is_new = hashes[order], np.ones(order.size, bool)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    firsts = np.minimum.reduceat(order, np.flatnonzero(is_new))
-    is_first, places = np.zeros(order.size, bool), np.empty(order.size, np.int32)
-    is_first[firsts] = True
-    places[order] = (is_first.cumsum() - 1)[firsts][is_new.cumsum() - 1]
-    return strings.filter(is_first).rename("word"), places
+    _, firsts, places = np.unique(stable_hash(strings), return_index=True, return_inverse=True)
+    order = firsts.argsort()
+    return strings.gather(firsts[order]).rename("word"), order.argsort().astype(np.int32)[places]

@@ -19,6 +19,7 @@ from threadtopics.analysis.shares.periods import PERIODS, choose_period, period_
 from threadtopics.analysis.threads.patterns import OUTCOMES
 from threadtopics.analysis.threads.table import thread_table
 from threadtopics.errors import SettingError, option
+from threadtopics.offsets import spans
 from threadtopics.readers import where
 from threadtopics.readers.filters import date_range
 from threadtopics.store.messages import ROW_GROUP_ROWS
@@ -129,8 +130,8 @@ class Finder:
     def batches(self, rows: np.ndarray) -> Iterator[pl.DataFrame]:
         """`take` in parts. There is always at least one."""
         size = ROW_GROUP_ROWS if (np.diff(rows.astype(np.int64)) > 0).all() else 10 * ROW_GROUP_ROWS
-        for first in range(0, max(rows.size, 1), size):
-            yield self.take(rows[first : first + size])
+        for part in spans(rows.size, size):
+            yield self.take(rows[part])
 
     def row_of(self, message_id: str) -> int:
         rows = self._table.filter(pl.col("id") == message_id).select(ROW).head(1).collect()

@@ -43,8 +43,7 @@ def telling_words(run: StoredRun, messages: pl.DataFrame) -> list[list[str]]:
     words: list[list[str]] = []
     for message, topic in enumerate(messages["topic"]):
         spelled = np.unique(text.ids[text.offsets[message] : text.offsets[message + 1]])
-        spelled = spelled[ids[spelled] >= 0]
-        spelled = spelled[text.spellings.gather(spelled).arg_sort().to_numpy()]
+        spelled = text.by_spelling(spelled[ids[spelled] >= 0])
         if topic is None:
             words.append([])
             continue

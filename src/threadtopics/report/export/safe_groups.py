@@ -8,6 +8,7 @@ import polars as pl
 from threadtopics.analysis.columns import HASHTAG_COLUMNS, as_text, scan_values
 from threadtopics.analysis.shares.grouping import MISSING, OTHER, STRAY_DATES, Grouping
 from threadtopics.analysis.shares.weighting import array_of
+from threadtopics.offsets import spans
 from threadtopics.report.export.clearance import LEAST_SHARED, Clearance, Withheld
 from threadtopics.report.export.known_names import is_subject_field
 from threadtopics.store.stored_run import StoredRun
@@ -112,6 +113,5 @@ def _is_shared(codes: np.ndarray, units: list[np.ndarray], size: int) -> np.ndar
 
 
 def spans_of(n_rows: int) -> list[slice]:
-    """For work that takes too much memory to do on all rows at once. There is at least one."""
-    firsts = range(0, max(n_rows, 1), _ROWS_AT_ONCE)
-    return [slice(first, first + _ROWS_AT_ONCE) for first in firsts]
+    """For work that takes too much memory to do on all rows at once."""
+    return spans(n_rows, _ROWS_AT_ONCE)

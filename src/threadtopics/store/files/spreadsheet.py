@@ -6,6 +6,8 @@ from typing import IO, Any
 
 import polars as pl
 
+from threadtopics.offsets import spans
+
 _FORMULA_START = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NEGATIVE_NUMBER = r"^-\d+(?:\.\d+)?$"
 _ROWS_AT_ONCE = 250_000
@@ -20,12 +22,12 @@ def write_csv(frame: pl.DataFrame, target: Path | IO[bytes], *, header: bool = T
     names = _as_text(pl.Series(frame.columns))
     # Polars opens no path that is not UTF-8.
     with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
-        for first in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
-            columns = zip(frame.slice(first, _ROWS_AT_ONCE), names, strict=True)
+        for rows in spans(frame.height, _ROWS_AT_ONCE):
+            columns = zip(frame[rows], names, strict=True)
             pl.DataFrame([_cells(each).alias(name) for each, name in columns]).write_csv(
                 file,
-                include_header=header and not first,
-                include_bom=header and not first,
+                include_header=header and not rows.start,
+                include_bom=header and not rows.start,
                 datetime_format="%Y-%m-%dT%H:%M:%S%.fZ",
             )
 
